@@ -1,0 +1,1 @@
+"""Experiments that measure the product's own trainer, policy and control step."""

@@ -1,0 +1,110 @@
+"""The types at which the layers meet."""
+
+from dataclasses import dataclass, field
+from enum import Enum
+from typing import Any, Protocol
+
+from numpy.typing import NDArray
+
+Array = NDArray[Any]
+
+
+class Mode(str, Enum):
+    IDLE = "idle"
+    RUNNING = "running"
+    ASKING = "asking"
+    TELEOP = "teleop"
+    STOPPED = "stopped"
+
+
+class Driver(str, Enum):
+    NOBODY = "nobody"
+    HUMAN = "human"
+    POLICY = "policy"
+
+
+class Outcome(Enum):
+    """How a command ended. The names are the constants of the Execute action."""
+
+    DONE = 0
+    ASKED = 1
+    REFUSED = 2
+    INTERRUPTED = 3
+    FAULT = 4
+
+
+@dataclass(frozen=True)
+class Frame:
+    """What the robot observed at one tick.
+
+    An image is uint8 RGB (height, width, 3); anything else is float32 (n,) in SI units.
+    `stamps` holds the time at which each source's message arrived, in seconds.
+    """
+
+    arrays: dict[str, Array]
+    stamps: dict[str, float] = field(default_factory=dict)
+
+
+@dataclass(frozen=True)
+class Instruction:
+    """A command that a policy has accepted. `condition` is what steers its network."""
+
+    text: str
+    condition: Array
+    time_limit_s: float
+    read_back: str = ""
+
+
+@dataclass(frozen=True)
+class Prediction:
+    """`action` is (fields,) in the robot's units; `doubts` holds this tick's raw uncertainties."""
+
+    action: Array
+    doubts: dict[str, float]
+    done: bool
+
+
+class Policy(Protocol):
+    def understand(self, text: str) -> Instruction | str:
+        """The instruction that `text` stands for, or the reason why there is none."""
+
+    def start(self, instruction: Instruction) -> None:
+        """Forgets the last run."""
+
+    def predict(self, frame: Frame, held: Array) -> Prediction:
+        """`held` is the command that the robot has followed since the previous frame."""
+
+
+@dataclass(frozen=True)
+class Uncertainty:
+    """The robot asks when `score` passes `threshold`. The score is the largest of the parts."""
+
+    score: float
+    threshold: float
+    parts: dict[str, float]
+
+
+@dataclass(frozen=True)
+class Request:
+    """A request to be shown a command."""
+
+    command: str
+    reason: str
+    score: float = 0.0
+    threshold: float = 0.0
+
+
+@dataclass(frozen=True)
+class Step:
+    """What one tick or one input decided.
+
+    `send` holds a command for each action group that must be published now. `outcome` is set
+    when this step ended, or refused, a command, and `detail` then says why.
+    """
+
+    mode: Mode
+    send: dict[str, Array] = field(default_factory=dict)
+    outcome: Outcome | None = None
+    detail: str = ""
+    uncertainty: Uncertainty | None = None
+    request: Request | None = None

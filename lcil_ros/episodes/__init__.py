@@ -1,0 +1,1 @@
+"""Demonstrations, stored as rosbag2 recordings."""

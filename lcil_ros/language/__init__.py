@@ -1,0 +1,1 @@
+"""Sentences: their word vectors, and which taught task they name."""

@@ -1,0 +1,1 @@
+"""Thin ROS 2 shells around the layers below."""

@@ -1,0 +1,1 @@
+"""Networks, the policy that runs them, and the model folder."""

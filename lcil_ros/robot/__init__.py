@@ -1,0 +1,1 @@
+"""The robot file, and the way from raw messages to frames."""

@@ -1,0 +1,92 @@
+"""Reads a robot file, and says exactly where a wrong one is wrong."""
+
+import re
+from pathlib import Path
+from typing import Any
+
+import yaml
+from pydantic import ValidationError
+
+from lcil_ros.errors import InputError, choices
+from lcil_ros.files import share_folder
+from lcil_ros.robot.codecs import make_codec
+from lcil_ros.robot.messages import MessageTypes
+from lcil_ros.robot.spec import Robot
+
+MAX_FILE_BYTES = 256 * 1024
+
+
+class _Loader(yaml.SafeLoader):
+    """Refuses a repeated key, of which YAML would silently keep the last: it may be a limit."""
+
+    def construct_mapping(self, node: Any, deep: bool = False) -> Any:
+        seen = set()
+        for key, _ in node.value:
+            if isinstance(key, yaml.ScalarNode):
+                if key.value in seen:
+                    line = key.start_mark.line + 1
+                    raise yaml.YAMLError(f"line {line}: '{key.value}' is given twice")
+                seen.add(key.value)
+        return super().construct_mapping(node, deep)
+
+
+# YAML 1.1 reads 5e-2 and -.5 as text.
+_Loader.add_implicit_resolver(
+    "tag:yaml.org,2002:float",
+    re.compile(r"[-+]?((\d+\.?\d*|\.\d+)[eE][-+]?\d+|\.\d+)$"),
+    list("-+.0123456789"),
+)
+
+
+def find_robot_file(path_or_name: str | Path) -> Path:
+    path = Path(path_or_name).expanduser()
+    if path.is_file():
+        return path
+    shipped = {file.stem: file for file in sorted((share_folder() / "config").glob("*.yaml"))}
+    if (name := str(path_or_name).removesuffix(".yaml")) in shipped:
+        return shipped[name]
+    raise InputError(
+        f"there is no robot file '{path_or_name}'; give a path, or a built-in name "
+        f"({choices(shipped)})"
+    )
+
+
+def load_robot(path_or_name: str | Path, types: MessageTypes | None = None) -> Robot:
+    """Reads the file at a path, or the one of that name in config/."""
+    path = find_robot_file(path_or_name)
+    if path.stat().st_size > MAX_FILE_BYTES:
+        raise InputError(f"{path}: a robot file may have {MAX_FILE_BYTES // 1024} KiB at most")
+    try:
+        robot = Robot.model_validate(yaml.load(path.read_bytes(), _Loader))
+    except ValidationError as error:
+        raise InputError(f"{path}: {explain(error)}") from None
+    except (yaml.YAMLError, ValueError, RecursionError) as error:
+        raise InputError(f"{path} is not valid YAML: {' '.join(str(error).split())}") from None
+    types = types or MessageTypes()
+    for name, observation in robot.observations.items():
+        try:
+            make_codec(observation, types)
+        except InputError as error:
+            raise InputError(f"{path}: observations.{name}: {error}") from None
+    return robot
+
+
+def dump_robot(robot: Robot) -> str:
+    given = robot.model_dump(mode="json", exclude_unset=True)
+    return yaml.safe_dump({"version": robot.version, **given}, sort_keys=False)
+
+
+def explain(error: ValidationError) -> str:
+    """The first few problems, each with its place."""
+    lines = []
+    for problem in error.errors()[:5]:
+        place = ".".join(map(str, problem["loc"]))
+        text = problem["msg"].removeprefix("Value error, ")
+        if problem["type"] == "missing":
+            text = "is missing"
+        elif problem["type"] != "value_error" and isinstance(problem["input"], str | int | float):
+            text += f", not {str(problem['input'])[:60]!r}"
+        if "limits" in problem["loc"]:
+            text += " (a limit is [lowest, highest])"
+        lines.append(f"{place}: {text}" if place else text)
+    return "\n  ".join(lines)

@@ -1,0 +1,42 @@
+"""A demonstration as arrays over time."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+
+import numpy as np
+
+from lcil_ros.core import Array, Frame
+
+
+@dataclass(frozen=True)
+class Episode:
+    """Every array has one row for each tick.
+
+    `held` (ticks, fields) is the command in force when the tick came, and `actions` the one that
+    the robot followed from then to the next tick. `shown` (ticks,) marks the actions that were a
+    human's: only those are imitated. `finished` says that the task is done at the last tick.
+    """
+
+    name: str
+    sentences: tuple[str, ...]
+    observations: dict[str, Array]
+    held: Array
+    actions: Array
+    shown: Array
+    finished: bool = True
+    notes: tuple[str, ...] = field(default=(), compare=False)
+
+    def __post_init__(self) -> None:
+        arrays = [self.held, self.actions, self.shown, *self.observations.values()]
+        if len({len(array) for array in arrays}) != 1 or not len(self):
+            raise ValueError(f"{self.name}: every array needs the same, non-zero number of ticks")
+        if not (np.isfinite(self.held).all() and np.isfinite(self.actions).all()):
+            raise ValueError(f"{self.name}: a command is not finite")
+
+    def __len__(self) -> int:
+        return len(self.actions)
+
+    def frames(self) -> Iterator[tuple[Frame, Array]]:
+        """What a policy would have been given at each tick."""
+        for tick, held in enumerate(self.held):
+            yield Frame({name: rows[tick] for name, rows in self.observations.items()}), held

@@ -1,0 +1,1 @@
+"""The built-in robot: a differential drive with a camera, among boxes and balls."""

@@ -11,6 +11,8 @@ from lcil_ros.core import Array, Driver, Frame, Instruction, Mode, Outcome, Poli
 from lcil_ros.errors import SensorError
 from lcil_ros.robot.spec import Robot
 
+# A command given just after the start waits this long for the sensors' first messages.
+CONNECTING_S = 3.0
 _BUSY = {
     Mode.TELEOP: "a human is driving",
     Mode.STOPPED: "the robot is stopped; call lcil/resume first",
@@ -40,6 +42,7 @@ class Controller:
         self._last_input: dict[str, _Input] = {}
         self._started = 0.0
         self._last_tick = -np.inf
+        self._connecting_until = np.inf
 
     @property
     def held(self) -> Array:
@@ -106,11 +109,15 @@ class Controller:
     def tick(self, frame: Frame | SensorError, now: float) -> Step:
         self._output.begin_tick(now - self._last_tick)
         self._last_tick = now
+        patience = CONNECTING_S if isinstance(frame, SensorError) else -np.inf
+        self._connecting_until = min(self._connecting_until, now + patience)
         if self.mode is Mode.TELEOP:
             return self._follow_human(now)
         if self.mode is not Mode.RUNNING:
             return Step(self.mode, self._output.repeat_stops(list(self._slices)))
         if isinstance(frame, SensorError):
+            if now < self._connecting_until:
+                return Step(self.mode)
             return self.cancel(str(frame), Outcome.FAULT)
         try:
             return self._follow_policy(frame, now)

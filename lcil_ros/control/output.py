@@ -44,8 +44,8 @@ class Output:
     def yield_to(self, group: str, wanted: Array) -> None:
         """Drops at once whatever part of the present motion `wanted` does not ask for."""
         part = self._slices[group]
-        kept = self.held[part].clip(np.minimum(wanted, 0), np.maximum(wanted, 0))
-        self.held[part] = self._anchor[part] = kept
+        for motion in (self.held, self._anchor):
+            motion[part] = motion[part].clip(np.minimum(wanted, 0), np.maximum(wanted, 0))
 
     def observe(self, group: str, command: Array) -> None:
         """Notes a command that someone else sent straight to the robot."""

@@ -5,6 +5,7 @@ import shutil
 from collections.abc import Callable
 from datetime import datetime, timezone
 from pathlib import Path
+from typing import Final
 
 from rosbags.rosbag2 import StoragePlugin, Writer
 
@@ -16,7 +17,7 @@ from lcil_ros.robot.spec import Robot
 from lcil_ros.robot.ticks import TICK_TOPIC, TICK_TYPE
 
 # The newest version of metadata.yaml that Humble's tools can still read.
-_BAG_VERSION = 8
+_BAG_VERSION: Final = 8
 
 
 def recorded_topics(robot: Robot) -> dict[str, str]:
@@ -28,7 +29,10 @@ def recorded_topics(robot: Robot) -> dict[str, str]:
 
 
 class EpisodeWriter:
-    """`resolve` gives the full name of a topic, which depends on namespace and remapping."""
+    """`resolve` gives the full name of a topic, which depends on namespace and remapping.
+
+    The episode is named after the time and its first sentence, unless `name` is given.
+    """
 
     def __init__(
         self,
@@ -37,18 +41,19 @@ class EpisodeWriter:
         sentences: list[str],
         types: MessageTypes,
         resolve: Callable[[str], str] = lambda topic: "/" + topic.lstrip("/"),
+        name: str = "",
     ) -> None:
         slug = "-".join(re.findall(r"[a-z0-9]+", sentences[0].lower()))[:40]
-        name = f"{datetime.now(timezone.utc):%Y%m%d-%H%M%S-%f}-{slug}".rstrip("-")
-        self._draft, self._target = data / IN_PROGRESS / name, data / KEPT / name
+        name = name or f"{datetime.now(timezone.utc):%Y%m%d-%H%M%S-%f}-{slug}".rstrip("-")
+        self.draft, self._target = data / IN_PROGRESS / name, data / KEPT / name
         topics = recorded_topics(robot)
         self._info = EpisodeInfo(
             sentences=sentences, outcome="interrupted", topics={t: resolve(t) for t in topics}
         )
-        self._bag = Writer(self._draft, version=_BAG_VERSION, storage_plugin=StoragePlugin.MCAP)
+        self._bag = Writer(self.draft, version=_BAG_VERSION, storage_plugin=StoragePlugin.MCAP)
         self._bag.open()
         # Written first, so that a take which a crash cuts short still says what it is.
-        write_atomically(self._draft / ROBOT_FILE, dump_robot(robot))
+        write_atomically(self.draft / ROBOT_FILE, dump_robot(robot))
         self._write_info()
         full_names = {resolve(topic): type_name for topic, type_name in topics.items()}
         for type_name in full_names.values():
@@ -68,12 +73,12 @@ class EpisodeWriter:
         self._info.outcome = "finished" if finished else "interrupted"
         self._write_info()
         self._target.parent.mkdir(exist_ok=True)
-        publish_folder(self._draft, self._target)
+        publish_folder(self.draft, self._target)
         return self._target
 
     def discard(self) -> None:
         self._bag.abort()
-        shutil.rmtree(self._draft)
+        shutil.rmtree(self.draft)
 
     def _write_info(self) -> None:
-        write_atomically(self._draft / INFO_FILE, self._info.model_dump_json(indent=2) + "\n")
+        write_atomically(self.draft / INFO_FILE, self._info.model_dump_json(indent=2) + "\n")

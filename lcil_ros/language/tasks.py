@@ -6,14 +6,15 @@ most paraphrases are. So a new wording is taken only if the teacher's own wordin
 
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
-from itertools import permutations
 from difflib import get_close_matches
+from itertools import permutations
 
 from lcil_ros.language.words import words
 
-_COURTESY = frozenset(
-    "a an the please kindly now just robot hey ok okay um uh could would can will you".split()
-)
+_COURTESY = frozenset({
+    "a", "an", "the", "please", "kindly", "now", "just", "robot", "hey", "ok", "okay", "um", "uh",
+    "could", "would", "can", "will", "you",
+})  # fmt: skip
 _MAX_PHRASE_WORDS = 3
 _MAX_SWAPS = 2
 
@@ -95,7 +96,9 @@ class TaughtTasks:
                     for before, phrase, after in _phrases(wording)
                     for other, shown in self._swaps.get(phrase, {}).items()
                 }
-            found = {t for said, ties in reached for t in self._tasks_of.get(said, ()) if ties <= {t}}
+            found = {
+                t for said, ties in reached for t in self._tasks_of.get(said, ()) if ties <= {t}
+            }
             if found:
                 break
         return found

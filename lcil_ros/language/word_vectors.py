@@ -22,7 +22,9 @@ def word_vectors(encoder: str, sentences: Sequence[str]) -> list[torch.Tensor]:
         tokens = tokenizer(plain, padding=True, truncation=True, return_tensors="pt")
         with torch.no_grad():
             states = model(**tokens).last_hidden_state
-        vectors += [row[mask.bool()] for row, mask in zip(states, tokens.attention_mask, strict=True)]
+        vectors += [
+            row[mask.bool()] for row, mask in zip(states, tokens.attention_mask, strict=True)
+        ]
     return vectors
 
 

@@ -56,19 +56,23 @@ def load_robot(path_or_name: str | Path, types: MessageTypes | None = None) -> R
     path = find_robot_file(path_or_name)
     if path.stat().st_size > MAX_FILE_BYTES:
         raise InputError(f"{path}: a robot file may have {MAX_FILE_BYTES // 1024} KiB at most")
-    try:
-        robot = Robot.model_validate(yaml.load(path.read_bytes(), _Loader))
-    except ValidationError as error:
-        raise InputError(f"{path}: {explain(error)}") from None
-    except (yaml.YAMLError, ValueError, RecursionError) as error:
-        raise InputError(f"{path} is not valid YAML: {' '.join(str(error).split())}") from None
-    types = types or MessageTypes()
+    robot, types = parse_spec(path.read_bytes(), str(path)), types or MessageTypes()
     for name, observation in robot.observations.items():
         try:
             make_codec(observation, types)
         except InputError as error:
             raise InputError(f"{path}: observations.{name}: {error}") from None
     return robot
+
+
+def parse_spec(text: str | bytes, source: str) -> Robot:
+    """Checks all but whether the message types are installed. `source` is named in errors."""
+    try:
+        return Robot.model_validate(yaml.load(text, _Loader))
+    except ValidationError as error:
+        raise InputError(f"{source}: {explain(error)}") from None
+    except (yaml.YAMLError, ValueError, RecursionError) as error:
+        raise InputError(f"{source} is not valid YAML: {' '.join(str(error).split())}") from None
 
 
 def dump_robot(robot: Robot) -> str:

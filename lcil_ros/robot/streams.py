@@ -32,21 +32,18 @@ class Streams:
         """Seconds since the latest message arrived, or None before the first."""
         return now - self._latest[name].time if name in self._latest else None
 
-    def staleness(self, now: float) -> str | None:
-        """Names an observation that is missing or too old, if there is one."""
-        for name, observation in self._observations.items():
-            age = self.age(name, now)
-            if age is None:
-                return f"{name} is silent: nothing has arrived on {observation.topic}"
-            # A negative age means that the clock jumped back, so the true age is unknown.
-            if not 0 <= age <= observation.max_age_s:
-                return f"{name} is stale: nothing on {observation.topic} within max_age_s"
-        return None
+    def is_fresh(self, name: str, now: float) -> bool:
+        age = self.age(name, now)
+        # A negative age means that the clock jumped back, so the true age is unknown.
+        return age is not None and 0 <= age <= self._observations[name].max_age_s
 
     def frame(self, now: float) -> Frame | SensorError:
         """Every observation, or what is wrong with one. Nothing is ever filled in."""
-        if stale := self.staleness(now):
-            return SensorError(stale)
+        for name, seen in self._observations.items():
+            if name not in self._latest:
+                return SensorError(f"{name} is silent: no {seen.type} has come on {seen.topic}")
+            if not self.is_fresh(name, now):
+                return SensorError(f"{name} is stale: nothing on {seen.topic} within max_age_s")
         try:
             arrays = {name: self._array(name) for name in self._observations}
         except SensorError as error:

@@ -1,1 +1,3 @@
 """Simulated worlds and their teachers."""
+
+WORLDS = ["yard"]

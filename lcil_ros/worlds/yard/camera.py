@@ -87,7 +87,9 @@ class Camera:
             toward_sun = left + shift * math.sin(sun - robot.heading)
             centre = self._project(forward, toward_sun, BALL_RADIUS + shift)
             colour = [channel * shade for channel in thing.rgb]
-            cv2.circle(image, centre, round(radius * share), colour, -1, cv2.LINE_AA, _FRACTION_BITS)
+            cv2.circle(
+                image, centre, round(radius * share), colour, -1, cv2.LINE_AA, _FRACTION_BITS
+            )
 
     def _draw_box(self, image: Array, thing: Thing, robot: Pose, sun: float) -> None:
         turn = thing.pose.heading - robot.heading

@@ -28,7 +28,9 @@ def sentence(target: str, rng: np.random.Generator) -> str:
 
 def labels(target: str, rng: np.random.Generator) -> list[str]:
     """What the teacher says of one demonstration: the plain wording and two others."""
-    return list(dict.fromkeys([f"go to the {target}", sentence(target, rng), sentence(target, rng)]))
+    return list(
+        dict.fromkeys([f"go to the {target}", sentence(target, rng), sentence(target, rng)])
+    )
 
 
 def target_of(text: str) -> str | None:

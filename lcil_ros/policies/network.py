@@ -1,0 +1,68 @@
+"""The network that every preset is cut from."""
+
+from dataclasses import dataclass
+
+import torch
+from torch import Tensor, nn
+
+from lcil_ros.policies.bayesian import Perceptron
+from lcil_ros.policies.inputs import Preprocessor
+from lcil_ros.policies.presets import Preset
+from lcil_ros.policies.sentence import SentenceDecoder, SentenceEncoder
+from lcil_ros.policies.vision import FEATURES, CameraEncoder
+
+CONTEXT = 32
+HIDDEN = 128
+
+
+@dataclass(frozen=True)
+class Outputs:
+    """`action` is (..., fields), standardised. `done` is (...,), a logit."""
+
+    action: Tensor
+    done: Tensor
+
+
+class Network(nn.Module):
+    """Cameras and the command give keypoints; those, the vector and the command give the action."""
+
+    def __init__(
+        self,
+        preset: Preset,
+        preprocessor: Preprocessor,
+        tasks: int,
+        vocabulary: list[str],
+        word_width: int,
+    ) -> None:
+        super().__init__()
+        self.one_hot = nn.Embedding(tasks, CONTEXT) if preset.condition == "one_hot" else None
+        self.encoder = (
+            SentenceEncoder(word_width, CONTEXT) if preset.condition == "sentence" else None
+        )
+        self.decoder = SentenceDecoder(vocabulary, CONTEXT) if preset.decoder else None
+        self.eyes = [CameraEncoder(CONTEXT) for _ in preprocessor.cameras]
+        self.cameras = nn.ModuleList(self.eyes)
+        inputs = preset.window * FEATURES * len(self.eyes) + CONTEXT
+        inputs += preprocessor.vector_width(preset.window)
+        outputs = len(preprocessor.action.mean) + 1
+        self.head = Perceptron([inputs, HIDDEN, HIDDEN, outputs], preset.bayesian)
+
+    def contexts(self, tasks: Tensor, word_vectors: list[Tensor]) -> Tensor:
+        """(commands, CONTEXT), from each command's task index or its word vectors."""
+        if self.encoder:
+            return self.encoder(word_vectors)
+        if self.one_hot:
+            return self.one_hot(tasks)
+        return torch.zeros(len(tasks), CONTEXT, device=tasks.device)
+
+    def forward(
+        self,
+        keypoints: list[Tensor],
+        vector: Tensor,
+        context: Tensor,
+        drawn: list[Tensor] | None = None,
+    ) -> Outputs:
+        """`keypoints` has (batch, window, FEATURES) for each camera."""
+        joined = torch.cat([*(one.flatten(1) for one in keypoints), vector, context], dim=1)
+        outputs = self.head(joined, drawn)
+        return Outputs(outputs[..., :-1], outputs[..., -1])

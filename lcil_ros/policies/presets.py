@@ -1,0 +1,31 @@
+"""The named methods, as combinations of the same parts."""
+
+from dataclasses import dataclass
+from typing import Literal
+
+from lcil_ros.errors import InputError, choices
+
+
+@dataclass(frozen=True)
+class Preset:
+    """`condition` is what tells the tasks apart; `window` is how many ticks the network sees."""
+
+    condition: Literal["nothing", "one_hot", "sentence"]
+    decoder: bool = False
+    bayesian: bool = False
+    window: int = 1
+
+
+PRESETS = {
+    "lcil": Preset("sentence", decoder=True, bayesian=True, window=2),
+    "bayes": Preset("nothing", bayesian=True, window=2),
+    "bc": Preset("nothing"),
+    "cil": Preset("one_hot"),
+    "elcil": Preset("sentence"),
+}
+
+
+def preset_named(name: str) -> Preset:
+    if name.lower() not in PRESETS:
+        raise InputError(f"there is no policy '{name}'; {choices(PRESETS)}")
+    return PRESETS[name.lower()]

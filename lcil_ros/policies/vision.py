@@ -1,0 +1,59 @@
+"""The camera encoder: a small CNN that the command tells what to look for."""
+
+import torch
+from torch import Tensor, nn
+
+CHANNELS = 32
+KEYPOINTS = 8
+FEATURES = 4 * KEYPOINTS
+
+
+def _convolution(inputs: int, outputs: int, size: int, stride: int) -> list[nn.Module]:
+    return [
+        nn.Conv2d(inputs, outputs, size, stride, (size - 1) // 2, bias=False),
+        nn.BatchNorm2d(outputs),
+        nn.ReLU(inplace=True),
+    ]
+
+
+class CameraEncoder(nn.Module):
+    def __init__(self, context: int) -> None:
+        super().__init__()
+        self.trunk = nn.Sequential(
+            *_convolution(3, 16, 4, 2),
+            *_convolution(16, CHANNELS, 3, 2),
+            *_convolution(CHANNELS, CHANNELS, 3, 1),
+        )
+        self.queries = nn.Linear(context, 2 * KEYPOINTS * CHANNELS)
+        self.focus = nn.Linear(4, 1)
+
+    def scene(self, images: Tensor) -> Tensor:
+        """RGB (batch, height, width, 3) in 0..255 to (batch, height/4, width/4, CHANNELS)."""
+        pixels = (images / 64).sub_(2).permute(0, 3, 1, 2)
+        return self.trunk(pixels).permute(0, 2, 3, 1)
+
+    def forward(self, scene: Tensor, context: Tensor) -> Tensor:
+        """(batch, FEATURES): where each keypoint is, how strong it is and what it looks like."""
+        maps = self._queries(context) @ scene.flatten(1, 2).transpose(1, 2)
+        logits, values = maps.chunk(2, dim=1)
+        attention = logits.softmax(-1)
+        pooled = [(attention * logits).sum(-1) / 4, (attention * values).sum(-1) / 2]
+        return torch.cat([(attention @ _places(scene)).flatten(1), *pooled], dim=1)
+
+    def grounding(self, scene: Tensor, contexts: Tensor) -> Tensor:
+        """(batch, commands): how well the first keypoint of each command fits each scene.
+
+        A learned focus says where in the picture a task's subject tends to be.
+        """
+        places = _places(scene)
+        focus = self.focus(torch.cat([places, places.square()], dim=1))
+        return (scene.flatten(1, 2) @ self._queries(contexts)[:, 0].T + focus).logsumexp(dim=1)
+
+    def _queries(self, context: Tensor) -> Tensor:
+        return self.queries(context).unflatten(1, (2 * KEYPOINTS, CHANNELS)) / 2
+
+
+def _places(scene: Tensor) -> Tensor:
+    """(cells, 2): the row and column of each cell, from -2 to 2."""
+    axes = [torch.linspace(-2, 2, size, device=scene.device) for size in scene.shape[1:3]]
+    return torch.cartesian_prod(*axes)

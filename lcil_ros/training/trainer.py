@@ -1,0 +1,134 @@
+"""The one trainer."""
+
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+import torch
+
+from lcil_ros.control.asking import Calibration
+from lcil_ros.episodes.episode import Episode
+from lcil_ros.errors import LcilError
+from lcil_ros.language.tasks import group_into_tasks
+from lcil_ros.language.word_vectors import DEFAULT_ENCODER, word_vectors
+from lcil_ros.language.words import words
+from lcil_ros.policies.device import pick_device
+from lcil_ros.policies.imitation import ImitationPolicy
+from lcil_ros.policies.inputs import Preprocessor
+from lcil_ros.policies.model import Manifest, Model, Task
+from lcil_ros.policies.network import Network
+from lcil_ros.policies.presets import preset_named
+from lcil_ros.progress import Progress
+from lcil_ros.robot.spec import Robot
+from lcil_ros.training.calibration import calibrate
+from lcil_ros.training.dataset import Dataset
+from lcil_ros.training.loss import imitation_loss
+
+BATCH = 64
+LEARNING_RATE = 4e-3
+HELD_OUT_SHARE = 0.15
+MIN_STEPS, MAX_STEPS = 800, 4000
+_PASSES = 45
+
+
+@dataclass(frozen=True)
+class Recipe:
+    """`steps` of None grows with the data, from MIN_STEPS to MAX_STEPS."""
+
+    policy: str = "lcil"
+    seed: int = 0
+    steps: int | None = None
+    device: str = "auto"
+    text_encoder: str = DEFAULT_ENCODER
+
+
+def train(
+    robot: Robot, episodes: Sequence[Episode], recipe: Recipe, progress: Progress | None = None
+) -> Model:
+    preset, device = preset_named(recipe.policy), pick_device(recipe.device)
+    torch.manual_seed(recipe.seed)
+    rng = np.random.default_rng(recipe.seed)
+    wordings, tasks = group_into_tasks([episode.sentences for episode in episodes])
+    held_out = hold_out(tasks, rng)
+    fitted = [at for at in range(len(episodes)) if at not in held_out]
+    reads_words = preset.condition == "sentence"
+    manifest = Manifest(
+        policy=recipe.policy.lower(),
+        preset=preset,
+        robot=robot.name,
+        fingerprint=robot.fingerprint,
+        tasks=_describe_tasks(wordings, episodes, tasks, robot.rate_hz),
+        text_encoder=recipe.text_encoder,
+        word_width=word_vectors(recipe.text_encoder, ["go"])[0].shape[1] if reads_words else 0,
+        vocabulary=sorted({word for task in wordings for text in task for word in words(text)}),
+        preprocessor=Preprocessor.fit([episodes[at] for at in fitted]),
+        seed=recipe.seed,
+        trained_on=[episodes[at].name for at in fitted],
+        held_out=[episodes[at].name for at in held_out],
+    )
+    dataset = Dataset(
+        manifest, [episodes[at] for at in fitted], [tasks[at] for at in fitted], device
+    )
+    torch.manual_seed(recipe.seed)
+    network = manifest.build_network().to(device)
+    steps = recipe.steps or min(max(_PASSES * len(dataset) // BATCH, MIN_STEPS), MAX_STEPS)
+    optimise(network, dataset, steps, rng, progress)
+    model = Model(manifest, network, Calibration((), ()))
+    familiar = held_out or fitted
+    model.calibration = calibrate(
+        ImitationPolicy(model), [episodes[at] for at in familiar], [tasks[at] for at in familiar]
+    )
+    return model
+
+
+def hold_out(tasks: Sequence[int], rng: np.random.Generator) -> list[int]:
+    """Whole episodes to keep from training: a share of each task that has three or more."""
+    chosen: list[int] = []
+    for task in sorted(set(tasks)):
+        own = [at for at, one in enumerate(tasks) if one == task]
+        if len(own) >= 3:
+            chosen += rng.permutation(own)[: max(1, round(HELD_OUT_SHARE * len(own)))].tolist()
+    return sorted(chosen)
+
+
+def optimise(
+    network: Network,
+    dataset: Dataset,
+    steps: int,
+    rng: np.random.Generator,
+    progress: Progress | None,
+) -> None:
+    optimiser = torch.optim.AdamW(
+        network.parameters(), LEARNING_RATE, betas=(0.9, 0.98), weight_decay=0, fused=True
+    )
+    schedule = torch.optim.lr_scheduler.LambdaLR(
+        optimiser, lambda step: min((step + 1) / 50, 1.0, 2.0 * (1 - step / steps))
+    )
+    network.train()
+    recent = 0.0
+    for step in range(steps):
+        loss = imitation_loss(network, dataset.sample(BATCH, rng), len(dataset))
+        optimiser.zero_grad()
+        loss.backward()
+        torch.nn.utils.clip_grad_norm_(network.parameters(), 1.0, foreach=True)
+        optimiser.step()
+        schedule.step()
+        recent += (loss.item() - recent) / min(step + 1, 50)
+        if not math.isfinite(recent):
+            raise LcilError("training diverged; look for huge values in the episodes")
+        if progress:
+            progress(step + 1, steps, recent)
+    network.eval()
+
+
+def _describe_tasks(
+    wordings: list[list[str]], episodes: Sequence[Episode], tasks: Sequence[int], rate_hz: float
+) -> list[Task]:
+    lengths: list[list[int]] = [[] for _ in wordings]
+    for episode, task in zip(episodes, tasks, strict=True):
+        lengths[task].append(len(episode))
+    return [
+        Task(sentences=sentences, episodes=len(ticks), longest_s=max(ticks) / rate_hz)
+        for sentences, ticks in zip(wordings, lengths, strict=True)
+    ]

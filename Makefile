@@ -1,6 +1,6 @@
 PYTHON ?= python3
 BIN := .venv/bin
-EXTRAS := dev
+EXTRAS := bench,dev
 ifeq ($(shell uname -sm),Linux x86_64)
 EXTRAS := $(EXTRAS),ros
 endif
@@ -12,7 +12,7 @@ ifdef ROS_DISTRO
 unexport LD_LIBRARY_PATH
 endif
 
-.PHONY: demo test setup
+.PHONY: demo test setup models/yard
 
 demo: setup
 	$(BIN)/lcil demo
@@ -25,6 +25,12 @@ test: setup
 	$(BIN)/pytest
 
 setup: .venv/installed
+
+models/yard: setup
+	rm -rf build/lessons $@
+	$(BIN)/lcil sim yard --lessons build/lessons
+	$(BIN)/lcil train --data build/lessons --out $@
+	rm -rf build/lessons
 
 .venv/installed: pyproject.toml setup.py requirements.txt CMakeLists.txt $(wildcard msg/* srv/* action/*)
 	test -x $(BIN)/pip || $(PYTHON) -m venv .venv

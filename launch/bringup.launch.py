@@ -1,0 +1,54 @@
+"""Starts the nodes for one robot. `lcil run` starts the same ones without ros2 launch."""
+
+from launch.actions import DeclareLaunchArgument, OpaqueFunction, Shutdown
+from launch.substitutions import LaunchConfiguration
+from launch_ros.actions import Node
+from launch_ros.parameter_descriptions import ParameterValue
+
+from launch import LaunchDescription
+from lcil_ros.nodes.processes import ROBOT_NODES
+
+# Each argument's default, type and description. One without a default is required.
+ARGUMENTS = {
+    "robot": (None, str, "A robot file, or the name of one in config/"),
+    "data": ("lcil_data", str, "The folder for episodes"),
+    "model": ("", str, "A model folder; without one the robot can only be driven and recorded"),
+    "device": ("auto", str, "auto, cpu or cuda"),
+    "namespace": ("", str, "Moves every relative name"),
+    "params_file": ("", str, "A ROS parameter file, such as one that sets c and m"),
+    "use_sim_time": ("false", bool, "Follow /clock"),
+    "autostart": ("true", bool, "Configure and activate the control node at once"),
+    "log_level": ("info", str, "debug, info, warn or error"),
+}
+
+
+def nodes(context):
+    files = list(filter(None, [LaunchConfiguration("params_file").perform(context)]))
+
+    def parameters(names):
+        return {
+            name: ParameterValue(LaunchConfiguration(name), value_type=ARGUMENTS[name][1])
+            for name in [*names, "use_sim_time"]
+            if LaunchConfiguration(name).perform(context)
+        }
+
+    return [
+        Node(
+            package="lcil_ros",
+            executable=node,
+            namespace=LaunchConfiguration("namespace"),
+            parameters=[*files, parameters(names)],
+            ros_arguments=["--log-level", LaunchConfiguration("log_level")],
+            output="screen",
+            on_exit=Shutdown(),
+        )
+        for node, names in ROBOT_NODES.items()
+    ]
+
+
+def generate_launch_description():
+    declared = [
+        DeclareLaunchArgument(name, default_value=default, description=description)
+        for name, (default, _, description) in ARGUMENTS.items()
+    ]
+    return LaunchDescription([*declared, OpaqueFunction(function=nodes)])

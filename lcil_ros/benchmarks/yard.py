@@ -1,0 +1,102 @@
+"""The main job: six commands, 20 demonstrations each, then 200 unseen layouts in closed loop."""
+
+import tempfile
+import time
+from pathlib import Path
+
+import cv2
+import numpy as np
+import psutil
+import torch
+
+from lcil_ros.control.asking import Alarm
+from lcil_ros.episodes.replay import load_episodes
+from lcil_ros.nodes.isolation import isolate
+from lcil_ros.nodes.processes import NodeProcesses, require_ros
+from lcil_ros.policies.imitation import DRAWS, ImitationPolicy
+from lcil_ros.policies.model import Model
+from lcil_ros.progress import tell, track, training_progress
+from lcil_ros.training.trainer import Recipe, train
+from lcil_ros.training.yard_rig import LESSONS, Run, YardRig
+from lcil_ros.worlds.yard.teacher import TAUGHT_TARGETS, sentence
+from lcil_ros.worlds.yard.world import Yard
+
+LAYOUTS = 200
+_TIMED_RUNS = 10
+
+
+def first_seeds(seed: int) -> tuple[int, int]:
+    """Of the demonstrations and of the trials. Neither range is used for anything else."""
+    return 3_000_000_000 + seed * 100_000, 4_000_000_000 + seed * 100_000
+
+
+def measure(seed: int) -> dict[str, float]:
+    require_ros()
+    lesson_seed, trial_seed = first_seeds(seed)
+    with tempfile.TemporaryDirectory() as scratch:
+        data = Path(scratch)
+        YardRig().record(data, track(LESSONS, "Demonstrating"), lesson_seed)
+        started = time.perf_counter()
+        robot, episodes = load_episodes(data, tell)
+        with training_progress() as progress:
+            model = train(robot, episodes, Recipe(seed=seed), progress)
+        model.save(data / "model")
+        train_s = time.perf_counter() - started
+        with training_progress("Training blind BC") as progress:
+            blind = train(robot, episodes, Recipe("bc", seed), progress)
+        # As in the control node.
+        torch.set_num_threads(1)
+        cv2.setNumThreads(0)
+        runs = trials(model, trial_seed, LAYOUTS, asking=True)
+        return {
+            "success": np.mean([run.success for run in runs], dtype=float),
+            "asked": np.mean([run.asked for run in runs], dtype=float),
+            "success_never_asking": success(model, trial_seed),
+            "blind_success": success(blind, trial_seed),
+            "train_s": train_s,
+            **_step_times(model, trial_seed),
+            "control_rss_mb": _control_rss_mb(data / "model"),
+        }
+
+
+def trials(
+    model: Model, first_seed: int, count: int, asking: bool, rig: YardRig | None = None
+) -> list[Run]:
+    """The six commands in turn, each time in a new layout and a freshly drawn wording."""
+    rig, policy = rig or YardRig(), ImitationPolicy(model)
+    alarm = Alarm(model.calibration) if asking else None
+    runs = []
+    for seed in track(range(first_seed, first_seed + count), "Driving"):
+        target = TAUGHT_TARGETS[seed % len(TAUGHT_TARGETS)]
+        text = sentence(target, np.random.default_rng(seed))
+        runs.append(rig.run(policy, alarm, text, target, seed))
+    return runs
+
+
+def success(model: Model, first_seed: int) -> float:
+    return float(np.mean([run.success for run in trials(model, first_seed, LAYOUTS, False)]))
+
+
+def _step_times(model: Model, first_seed: int) -> dict[str, float]:
+    """From a serialised 640x480 rgb8 message to the action and its uncertainty."""
+    runs = trials(model, first_seed, _TIMED_RUNS, True, YardRig(Yard(640, 480)))
+    milliseconds = 1000 * np.concatenate([run.tick_seconds for run in runs])
+    p50, p99 = np.percentile(milliseconds, [50, 99])
+    return {"step_p50_ms": p50, "step_p99_ms": p99, "draws": DRAWS}
+
+
+def _control_rss_mb(model: Path) -> float:
+    """The real node, after it has carried out each command."""
+    isolate()
+    from lcil_ros.nodes.client import Operator
+    from lcil_ros.nodes.yard_client import YardClient
+
+    with NodeProcesses() as nodes, Operator(check=nodes.check) as operator:
+        nodes.start("control", robot="yard", model=model)
+        nodes.start("simulator")
+        operator.wait(lambda: operator.statuses, "the control node", 120)
+        yard = YardClient(operator)
+        for seed, target in enumerate(TAUGHT_TARGETS):
+            yard.reset(seed)
+            yard.execute(f"go to the {target}")
+        return float(psutil.Process(nodes.running["control"].pid).memory_info().rss / 1e6)

@@ -1,0 +1,42 @@
+"""lcil demo: the built-in robot with every node, on a ROS domain of its own."""
+
+import sys
+import tempfile
+from contextlib import ExitStack, suppress
+from pathlib import Path
+
+from lcil_ros.cli.running import end_on_signals
+from lcil_ros.errors import LcilError
+from lcil_ros.nodes.isolation import isolate, joining_hint
+from lcil_ros.nodes.processes import NodeProcesses, require_ros
+from lcil_ros.progress import tell
+
+# The first start downloads the text encoder.
+_START_S = 600.0
+
+
+def demo(scripted: bool, data: Path | None, domain: int | None) -> None:
+    require_ros()
+    domain = isolate(domain=domain)
+    from lcil_ros.cli.prompt import Prompt
+    from lcil_ros.cli.story import play_story
+    from lcil_ros.nodes.client import Operator
+
+    end_on_signals()
+    with ExitStack() as stack:
+        scratch = Path(stack.enter_context(tempfile.TemporaryDirectory(prefix="lcil-demo-")))
+        quiet = ["--ros-args", "--log-level", "warn"]
+        nodes = stack.enter_context(NodeProcesses(extra=quiet))
+        nodes.start_robot(robot="yard", data=data or scratch, model="yard")
+        nodes.start("simulator")
+        tell(f"Starting the yard. {joining_hint(domain)}")
+        operator = stack.enter_context(Operator(check=nodes.check))
+        with suppress(KeyboardInterrupt):
+            operator.wait(lambda: operator.statuses, "the control node", _START_S)
+            if scripted:
+                play_story(operator, nodes, data or scratch)
+            else:
+                Prompt(operator).converse(sys.stdin)
+            return
+        if scripted:
+            raise LcilError("the story was interrupted")

@@ -1,0 +1,144 @@
+"""The `lcil` command. Each subcommand imports what it needs, so that `--help` stays quick."""
+
+import sys
+from pathlib import Path
+from typing import Annotated
+
+import typer
+from typer import Argument, Option
+
+from lcil_ros.errors import LcilError
+
+app = typer.Typer(
+    help="Teach a robot by driving it and saying what you do. It asks when it is unsure.",
+    add_completion=False,
+    no_args_is_help=True,
+    pretty_exceptions_enable=False,
+    rich_markup_mode=None,
+)
+
+Data = Annotated[Path, Option(metavar="DIR", help="The folder of episodes")]
+Device = Annotated[str, Option(help="auto, cpu or cuda")]
+Namespace = Annotated[str, Option(help="The robot's ROS namespace")]
+Seed = Annotated[int, Option(min=0, max=2**31, help="Seeds every random choice")]
+
+
+@app.command()
+def demo(
+    scripted: Annotated[bool, Option("--scripted", help="Play the whole story unattended")] = False,
+    data: Annotated[
+        Path | None, Option(metavar="DIR", help="Keep what you teach here, and not just for now")
+    ] = None,
+    domain: Annotated[
+        int | None, Option(min=0, max=232, help="The ROS domain; an unused one by default")
+    ] = None,
+) -> None:
+    """Start the built-in robot with every node, and take typed commands."""
+    from lcil_ros.cli.demo import demo
+
+    demo(scripted, data, domain)
+
+
+@app.command()
+def run(
+    robot: Annotated[str, Option(help="A robot file, or the name of one in config/")],
+    data: Data,
+    model: Annotated[str, Option(metavar="DIR", help="Without a model it can only record")] = "",
+    device: Device = "auto",
+    namespace: Namespace = "",
+    params_file: Annotated[
+        Path | None, Option(exists=True, dir_okay=False, help="A ROS parameter file")
+    ] = None,
+    use_sim_time: Annotated[bool, Option("--use-sim-time", help="Follow /clock")] = False,
+    no_console: Annotated[bool, Option("--no-console", hidden=True)] = False,
+) -> None:
+    """Start the nodes for a robot, as bringup.launch.py does."""
+    from lcil_ros.cli.running import run
+
+    run(robot, data, model, device, namespace, params_file, use_sim_time)
+
+
+@app.command()
+def sim(
+    world: Annotated[str, Argument(help="yard")],
+    seed: Seed = 0,
+    namespace: Namespace = "",
+    lessons: Annotated[
+        Path | None,
+        Option(metavar="DIR", help="Only write the teacher's 120 demonstrations here, without ROS"),
+    ] = None,
+) -> None:
+    """Publish a simulated robot as ROS topics."""
+    from lcil_ros.cli.running import simulate
+
+    simulate(world, seed, namespace, lessons)
+
+
+@app.command()
+def say(words: Annotated[list[str], Argument(metavar="TEXT")], namespace: Namespace = "") -> None:
+    """Give a command, and follow it to its end. Ctrl-C cancels it."""
+    from lcil_ros.cli.running import say
+
+    say(" ".join(words), namespace)
+
+
+@app.command()
+def record(
+    text: Annotated[str, Argument(help="What you are about to show, in quotes")],
+    also: Annotated[list[str] | None, Option(help="Another wording of it; repeatable")] = None,
+    seconds: Annotated[
+        float | None, Option(min=0.1, max=590, help="Keep the take after this long")
+    ] = None,
+    namespace: Namespace = "",
+) -> None:
+    """Record a demonstration. Drive with your own teleop, or with the keyboard."""
+    from lcil_ros.cli.recording import record
+
+    record([text, *(also or [])], seconds, namespace)
+
+
+@app.command()
+def train(
+    data: Data,
+    out: Annotated[Path, Option(metavar="DIR", help="The model folder to write")],
+    policy: Annotated[str, Option(help="lcil, bayes, bc, cil or elcil")] = "lcil",
+    device: Device = "auto",
+    seed: Seed = 0,
+    steps: Annotated[
+        int | None, Option(min=1, help="Gradient steps; by default they grow with the data")
+    ] = None,
+    text_encoder: Annotated[
+        str | None, Option(help="A transformers encoder: a hub name or a folder")
+    ] = None,
+) -> None:
+    """Train a model on the recorded demonstrations."""
+    from lcil_ros.cli.training import train_model
+
+    train_model(data, out, policy, device, seed, steps, text_encoder)
+
+
+@app.command()
+def bench(
+    name: Annotated[str, Argument(help="yard")],
+    as_json: Annotated[bool, Option("--json", help="Print one flat JSON object")] = False,
+    seed: Annotated[int, Option(min=0, max=99, help="Chooses other cases")] = 0,
+) -> None:
+    """Measure afresh."""
+    from lcil_ros.benchmarks.report import run_benchmark
+
+    run_benchmark(name, as_json, seed)
+
+
+def main() -> None:
+    try:
+        app(prog_name="lcil")
+    except LcilError as error:
+        print(f"lcil: {error}", file=sys.stderr)
+        sys.exit(error.exit_status)
+    except OSError as error:
+        print(f"lcil: {error}", file=sys.stderr)
+        sys.exit(2 if error.filename else 1)
+
+
+if __name__ == "__main__":
+    main()

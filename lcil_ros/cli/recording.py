@@ -1,0 +1,69 @@
+"""lcil record."""
+
+import math
+import sys
+import time
+from collections.abc import Callable
+from contextlib import nullcontext, suppress
+from typing import TYPE_CHECKING
+
+from lcil_ros.cli.keyboard import ENTER, ESCAPE, HELP, KeyboardDrive, terminal_keys
+from lcil_ros.cli.running import end_on_signals
+from lcil_ros.language.words import checked_sentences
+from lcil_ros.nodes.processes import require_ros
+from lcil_ros.progress import tell
+
+if TYPE_CHECKING:
+    from lcil_ros.nodes.client import Operator
+
+_PERIOD_S = 0.05
+_STOP_COMMANDS = 3
+
+
+def record(wordings: list[str], seconds: float | None, namespace: str) -> None:
+    sentences = checked_sentences("\n".join(wordings))
+    require_ros()
+    from lcil_ros.nodes.client import Operator
+
+    end_on_signals()
+    with Operator(namespace) as operator:
+        record_take(operator, sentences, seconds)
+
+
+def record_take(operator: "Operator", sentences: list[str], seconds: float | None = None) -> None:
+    """Records until Enter, Ctrl-C or `seconds`, which keep the take, or Esc, which does not."""
+    from lcil_ros.nodes.teleop import Teleop
+
+    teleop = Teleop(operator)
+    tell(operator.start_demonstration(sentences))
+    typing, keep = sys.stdin.isatty(), True
+    tell(HELP if typing else "Drive with your teleop. Ctrl-C ends the take, and keeps it.")
+    try:
+        with suppress(KeyboardInterrupt), terminal_keys() if typing else nullcontext(list) as keys:
+            until = time.monotonic() + (seconds or math.inf)
+            keep = _drive(operator, KeyboardDrive(teleop.action), keys, teleop.send, until)
+    finally:
+        teleop.release()
+        tell(operator.finish_demonstration(keep))
+
+
+def _drive(
+    operator: "Operator",
+    keyboard: KeyboardDrive,
+    keys: Callable[[], list[str]],
+    send: Callable[..., None],
+    until: float,
+) -> bool:
+    stops_left = 0
+    while (now := time.monotonic()) < until:
+        for key in keys():
+            if key in (ENTER, ESCAPE):
+                return key == ENTER
+            keyboard.press(key, now)
+        command = keyboard.command(now)
+        # Silent while no key is held, so that a joystick can drive instead.
+        if command.any() or stops_left:
+            send(command)
+            stops_left = _STOP_COMMANDS if command.any() else stops_left - 1
+        operator.pause(_PERIOD_S)
+    return True

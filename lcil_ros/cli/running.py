@@ -1,0 +1,88 @@
+"""lcil run, lcil sim and lcil say."""
+
+import signal
+import sys
+import time
+from contextlib import suppress
+from pathlib import Path
+
+from lcil_ros.core import Outcome
+from lcil_ros.errors import InputError, LcilError, choices
+from lcil_ros.language.words import checked_sentence
+from lcil_ros.nodes.processes import NodeProcesses, require_ros
+from lcil_ros.worlds import WORLDS
+
+
+def run(
+    robot: str,
+    data: Path,
+    model: str,
+    device: str,
+    namespace: str,
+    params_file: Path | None,
+    use_sim_time: bool,
+) -> None:
+    from lcil_ros.robot.robot_file import load_robot
+
+    # Each node would report a wrong robot file by itself.
+    load_robot(robot)
+    extra = ["--ros-args", "-p", "use_sim_time:=true"] if use_sim_time else []
+    if params_file:
+        extra += ["--ros-args", "--params-file", str(params_file)]
+    with NodeProcesses(namespace, extra) as nodes:
+        nodes.start_robot(robot=robot, data=data, model=model, device=device)
+        _attend(nodes)
+
+
+def simulate(world: str, seed: int, namespace: str, lessons: Path | None) -> None:
+    if world not in WORLDS:
+        raise InputError(f"there is no world '{world}'; {choices(WORLDS)}")
+    if lessons:
+        from lcil_ros.progress import track
+        from lcil_ros.training.yard_rig import LESSONS, YardRig
+
+        YardRig().record(lessons, track(LESSONS, "Demonstrating"), seed)
+        return
+    with NodeProcesses(namespace) as nodes:
+        nodes.start("simulator", world=world, seed=seed)
+        _attend(nodes)
+
+
+def say(text: str, namespace: str) -> None:
+    text = checked_sentence(text)
+    require_ros()
+    from lcil_ros.nodes.client import Operator
+
+    end_on_signals()
+    with Operator(namespace) as operator:
+        try:
+            outcome, message = operator.execute(text)
+        except KeyboardInterrupt:
+            outcome, message = Outcome.INTERRUPTED, "cancelled"
+    if outcome is not Outcome.DONE:
+        raise LcilError(describe(outcome, message))
+    print(message)
+
+
+def describe(outcome: Outcome, message: str) -> str:
+    if outcome is Outcome.DONE:
+        return message
+    lead = "the robot asks to be shown" if outcome is Outcome.ASKED else outcome.name.lower()
+    return f"{lead}: {message}"
+
+
+def end_on_signals() -> None:
+    """A kill or a closed terminal unwinds as Ctrl-C does, so that nothing is left moving."""
+    for number in (signal.SIGINT, signal.SIGTERM, signal.SIGHUP):
+        signal.signal(number, signal.default_int_handler)
+
+
+def _attend(nodes: NodeProcesses) -> None:
+    """Waits for Ctrl-C or for a node to end, whose status becomes ours."""
+    end_on_signals()
+    with suppress(KeyboardInterrupt):
+        while not (ended := nodes.ended()):
+            time.sleep(0.1)
+        if ended[1] < 0:
+            nodes.check()
+        sys.exit(ended[1])

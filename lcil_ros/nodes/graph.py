@@ -1,0 +1,38 @@
+"""The names and qualities of service of the ROS graph. All names are relative."""
+
+from importlib import import_module
+from typing import Any
+
+from rclpy.qos import DurabilityPolicy, QoSProfile
+
+from lcil_ros.errors import InputError
+
+COMMAND = "lcil/command"
+EXECUTE = "lcil/execute"
+STATUS = "lcil/status"
+UNCERTAINTY = "lcil/uncertainty"
+REQUEST = "lcil/demonstration_request"
+STOP = "lcil/stop"
+RESUME = "lcil/resume"
+START_DEMONSTRATION = "lcil/start_demonstration"
+FINISH_DEMONSTRATION = "lcil/finish_demonstration"
+ROBOT = "lcil/robot"
+DIAGNOSTICS = "/diagnostics"
+WORLD_STATE = "sim/state"
+RESET_WORLD = "sim/reset"
+TEACH = "sim/teach"
+
+# A late subscriber gets the last message.
+LATCHED = QoSProfile(depth=1, durability=DurabilityPolicy.TRANSIENT_LOCAL)
+# To subscribe to a latched topic without losing any of a quick series.
+EVERY_LATCHED = QoSProfile(depth=50, durability=DurabilityPolicy.TRANSIENT_LOCAL)
+
+
+def message_class(type_name: str) -> Any:
+    package, _, name = type_name.split("/")
+    try:
+        return getattr(import_module(f"{package}.msg"), name)
+    except (ImportError, AttributeError):
+        raise InputError(
+            f"ROS cannot load the type {type_name}; source the workspace that defines it"
+        ) from None

@@ -1,0 +1,101 @@
+"""Starts the nodes as processes where there is no `ros2 launch`. This needs no ROS itself."""
+
+import json
+import os
+import re
+import signal
+import subprocess
+import sys
+from collections.abc import Mapping, Sequence
+from importlib.util import find_spec
+from typing import IO, Any
+
+from lcil_ros.errors import InputError, LcilError
+
+# A node ends by itself when the process named here does, even by kill -9.
+PARENT_VARIABLE = "LCIL_PARENT_PID"
+# The nodes that one robot needs, each with the launch arguments that it takes as parameters.
+ROBOT_NODES = {
+    "control": ["robot", "model", "device", "autostart"],
+    "recorder": ["robot", "data"],
+}
+_EXIT_WAIT_S = 15.0
+
+
+def require_ros() -> None:
+    if find_spec("rclpy") is None:
+        raise LcilError(
+            "this needs ROS 2: source a workspace that has lcil_ros or, on Linux x86-64 without "
+            'ROS, run pip install ".[ros]" in a clone'
+        )
+    if find_spec("lcil_ros.msg") is None:
+        raise LcilError(
+            "the messages of lcil_ros were not built: with ROS, run colcon build and source the "
+            "workspace; without it, install a C++ compiler and run pip install again"
+        )
+
+
+def ros_arguments(parameters: Mapping[str, Any], namespace: str = "") -> list[str]:
+    """JSON is YAML too, and its quotes keep a path such as `007` or `a: b` a string."""
+    arguments = ["--ros-args"]
+    for name, value in parameters.items():
+        arguments += ["-p", f"{name}:={json.dumps(value, default=str, ensure_ascii=False)}"]
+    return arguments + (["-r", f"__ns:={checked_namespace(namespace)}"] if namespace else [])
+
+
+def checked_namespace(namespace: str) -> str:
+    if not re.fullmatch(r"/?([A-Za-z_]\w*(/|$))*", namespace, re.ASCII):
+        raise InputError(f"'{namespace}' is not a ROS namespace; write one like /robot_1")
+    return "/" + namespace.strip("/")
+
+
+class NodeProcesses:
+    """A group of nodes that end together, in the order in which they were started."""
+
+    def __init__(
+        self, namespace: str = "", extra: Sequence[str] = (), log: IO[Any] | None = None
+    ) -> None:
+        require_ros()
+        self._namespace, self._extra, self._log = namespace, extra, log
+        self.running: dict[str, subprocess.Popen[bytes]] = {}
+
+    def __enter__(self) -> "NodeProcesses":
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.stop(*self.running)
+
+    def start(self, node: str, **parameters: Any) -> None:
+        arguments = [*self._extra, *ros_arguments(parameters, self._namespace)]
+        self.running[node] = subprocess.Popen(
+            [sys.executable, "-m", f"lcil_ros.nodes.{node}", *arguments],
+            env=os.environ | {PARENT_VARIABLE: str(os.getpid())},
+            stdin=subprocess.DEVNULL,
+            stdout=self._log or sys.__stderr__,
+            stderr=self._log,
+        )
+
+    def start_robot(self, **arguments: object) -> None:
+        """Starts what bringup.launch.py does, from the same arguments."""
+        for node, names in ROBOT_NODES.items():
+            self.start(node, **{name: arguments[name] for name in names if arguments.get(name)})
+
+    def stop(self, *nodes: str) -> None:
+        ending = [self.running.pop(node) for node in nodes]
+        for process in ending:
+            process.send_signal(signal.SIGTERM)
+        for process in ending:
+            try:
+                process.wait(_EXIT_WAIT_S)
+            except subprocess.TimeoutExpired:
+                process.kill()
+                process.wait()
+
+    def ended(self) -> tuple[str, int] | None:
+        """A node that has ended by itself, with its exit status."""
+        statuses = ((node, process.poll()) for node, process in self.running.items())
+        return next(((node, status) for node, status in statuses if status is not None), None)
+
+    def check(self) -> None:
+        if ended := self.ended():
+            raise LcilError("the {} node ended with status {}".format(*ended))

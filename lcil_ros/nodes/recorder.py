@@ -1,0 +1,169 @@
+"""The recorder node: each demonstration becomes a recording of its own."""
+
+import time
+from collections import deque
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+from rclpy.callback_groups import ReentrantCallbackGroup
+from rclpy.clock import Clock, ClockType
+from rclpy.node import Node
+from rclpy.task import Future
+from std_msgs.msg import String
+from std_srvs.srv import SetBool
+
+from lcil_ros.core import Driver
+from lcil_ros.episodes.writer import EpisodeWriter, recorded_topics
+from lcil_ros.errors import InputError, LcilError
+from lcil_ros.language.words import checked_sentences
+from lcil_ros.nodes import graph
+from lcil_ros.nodes.runtime import declare, run_node, seconds
+from lcil_ros.nodes.subscriptions import RawSubscriptions
+from lcil_ros.robot.messages import MessageTypes
+from lcil_ros.robot.robot_file import dump_robot, load_robot
+from lcil_ros.robot.ticks import TICK_TOPIC, Tick
+from lcil_ros.srv import StartDemonstration
+
+MAX_TAKE_S = 600.0
+# How long a start waits for the sensors, and for the control node, which may be loading a model.
+_SENSOR_WAIT_S, _CONTROL_WAIT_S = 3.0, 20.0
+_PRE_ROLL = 5
+
+
+class RecorderNode(Node):
+    def __init__(self) -> None:
+        super().__init__("lcil_recorder")
+        self._types = MessageTypes()
+        robot = declare(self, "robot", "", "A robot file, or a name in config/", read_only=True)
+        data = declare(self, "data", "lcil_data", "Where episodes are kept", read_only=True)
+        self._robot, self._data = load_robot(robot, self._types), Path(data).expanduser().resolve()
+        try:
+            self._data.mkdir(parents=True, exist_ok=True)
+        except OSError as error:
+            raise InputError(f"{data} cannot be the data folder: {error.strerror}") from None
+        self._take: EpisodeWriter | None = None
+        self._take_started, self._driven, self._mishap = 0.0, False, ""
+        self._tick: Tick | None = None
+        self._tick_came = -float("inf")
+        self._waiting: list[Any] = []
+        # The first tick of a take is made of messages that came before it.
+        self._recent: dict[str, deque[tuple[bytes, float]]] = {
+            topic: deque(maxlen=1 if topic == TICK_TOPIC else _PRE_ROLL)
+            for topic in [*(seen.topic for seen in self._robot.observations.values()), TICK_TOPIC]
+        }
+        subscriptions = RawSubscriptions(self)
+        for topic, type_name in recorded_topics(self._robot).items():
+            subscriptions.add(topic, type_name, partial(self._on_message, topic), depth=100)
+        self.create_timer(0.1, self._on_timer, clock=Clock(clock_type=ClockType.STEADY_TIME))
+        self.create_service(
+            StartDemonstration,
+            graph.START_DEMONSTRATION,
+            self._on_start,
+            callback_group=ReentrantCallbackGroup(),
+        )
+        self.create_service(SetBool, graph.FINISH_DEMONSTRATION, self._on_finish)
+        described = self.create_publisher(String, graph.ROBOT, graph.LATCHED)
+        described.publish(String(data=dump_robot(self._robot)))
+
+    def close(self) -> None:
+        self._interrupt("the recorder was shut down")
+
+    def _on_message(self, topic: str, raw: bytes) -> None:
+        now = seconds(self)
+        if topic in self._recent:
+            self._recent[topic].append((raw, now))
+        if topic == TICK_TOPIC:
+            self._tick, self._tick_came = Tick.decode(self._types, raw), time.monotonic()
+            self._driven |= self._tick.held_by is Driver.HUMAN and bool(self._tick.held.any())
+        if self._take:
+            try:
+                self._take.write(topic, raw, now)
+            except OSError as error:
+                self._interrupt(f"writing failed: {error.strerror}")
+
+    def _on_timer(self) -> None:
+        while self._waiting:
+            self._waiting.pop().set_result(None)
+        if self._take and time.monotonic() - self._take_started > MAX_TAKE_S:
+            self._interrupt(f"a demonstration may last {MAX_TAKE_S:.0f} s at most")
+
+    async def _on_start(self, request: Any, reply: Any) -> Any:
+        try:
+            sentences = checked_sentences(request.command)
+            await self._until_ready()
+            self._start(sentences)
+            reply.success, reply.message = True, f"recording '{sentences[0]}'"
+        except (LcilError, OSError) as error:
+            reply.message = str(error)
+        return reply
+
+    async def _until_ready(self) -> None:
+        """Refuses a take that could not be learned from."""
+        asked = time.monotonic()
+        while True:
+            problem, patience = self._unreadiness()
+            if not problem:
+                return
+            if time.monotonic() - asked > patience:
+                raise LcilError(f"not recording: {problem}")
+            self._waiting.append(Future(executor=self.executor))
+            await self._waiting[-1]
+
+    def _unreadiness(self) -> tuple[str, float]:
+        """What stands in the way of a take, and for how many seconds that may still mend."""
+        if self._tick is None or time.monotonic() - self._tick_came > 1 + 1 / self._robot.rate_hz:
+            return "the control node is not active", _CONTROL_WAIT_S
+        silent = [f"nothing has come on {topic}" for topic, got in self._recent.items() if not got]
+        return self._tick.fault or "".join(silent[:1]), _SENSOR_WAIT_S
+
+    def _start(self, sentences: list[str]) -> None:
+        if self._take:
+            raise LcilError("a demonstration is being recorded already; finish that one first")
+        take = EpisodeWriter(
+            self._data, self._robot, sentences, self._types, self.resolve_topic_name
+        )
+        earlier = [(now, topic, raw) for topic, got in self._recent.items() for raw, now in got]
+        for now, topic, raw in sorted(earlier):
+            take.write(topic, raw, now)
+        self._take, self._take_started = take, time.monotonic()
+        self._driven, self._mishap = False, ""
+        self.get_logger().info(f"recording '{sentences[0]}'")
+
+    def _on_finish(self, request: Any, reply: Any) -> Any:
+        take, self._take = self._take, None
+        try:
+            if take is None:
+                raise LcilError(self._mishap or "no demonstration is being recorded")
+            if request.data:
+                reply.message = f"kept {take.keep()}"
+                if not self._driven:
+                    topics = ", ".join(one.input_topic for one in self._robot.actions.values())
+                    reply.message += f", but nobody drove on {topics}, so it teaches nothing"
+            else:
+                take.discard()
+                reply.message = "discarded"
+            reply.success = True
+        except (LcilError, OSError) as error:
+            reply.message = str(error)
+        self._mishap = ""
+        self.get_logger().info(reply.message)
+        return reply
+
+    def _interrupt(self, reason: str) -> None:
+        """Keeps what there is of a take that nobody finished. Training leaves it out."""
+        take, self._take = self._take, None
+        if take:
+            try:
+                self._mishap = f"{reason}; the unfinished take is in {take.keep(finished=False)}"
+            except OSError:
+                self._mishap = f"{reason}; what was written is in {take.draft}"
+            self.get_logger().warning(self._mishap)
+
+
+def main() -> None:
+    run_node(RecorderNode)
+
+
+if __name__ == "__main__":
+    main()

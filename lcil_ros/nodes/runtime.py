@@ -1,0 +1,56 @@
+"""Runs a node as a process, and gives it the time to stop the robot when the process ends."""
+
+import os
+import signal
+import sys
+from collections.abc import Callable
+from typing import Any
+
+import rclpy
+from rcl_interfaces.msg import ParameterDescriptor
+from rclpy.executors import SingleThreadedExecutor
+from rclpy.signals import SignalHandlerOptions
+
+from lcil_ros.errors import LcilError
+from lcil_ros.nodes.processes import PARENT_VARIABLE
+
+
+def run_node(build: Callable[[], Any], args: list[str] | None = None) -> None:
+    """Spins the node until a signal or an error, then calls its `close`, and exits.
+
+    rclpy's own signal handlers would shut the context down first, and no stop could be sent.
+    """
+    signals: list[int] = []
+    for number in (signal.SIGINT, signal.SIGTERM, signal.SIGHUP):
+        signal.signal(number, lambda received, _: signals.append(received))
+    parent = os.environ.get(PARENT_VARIABLE)
+    rclpy.init(args=args, signal_handler_options=SignalHandlerOptions.NO)
+    executor = SingleThreadedExecutor()
+    try:
+        node = build()
+        executor.add_node(node)
+        try:
+            while not signals and parent in (None, str(os.getppid())):
+                executor.spin_once(timeout_sec=0.05)
+        finally:
+            node.close()
+        # Lets the results of goals that `close` ended reach their clients.
+        for _ in range(10):
+            executor.spin_once(timeout_sec=0.005)
+        node.destroy_node()
+    except (LcilError, OSError) as error:
+        print(f"lcil: {error}", file=sys.stderr)
+        sys.exit(getattr(error, "exit_status", 1))
+    finally:
+        rclpy.try_shutdown()
+
+
+def declare(node: Any, name: str, default: Any, description: str, **descriptor: Any) -> Any:
+    """Declares a parameter, and returns its value."""
+    described = ParameterDescriptor(description=description, **descriptor)
+    return node.declare_parameter(name, default, described).value
+
+
+def seconds(node: Any) -> float:
+    """The node's time, which is the simulator's under use_sim_time."""
+    return float(node.get_clock().now().nanoseconds * 1e-9)

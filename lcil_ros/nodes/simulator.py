@@ -1,0 +1,109 @@
+"""The simulator bridge: the yard as the topics of a real robot, in real time."""
+
+import time
+from itertools import cycle
+from typing import Any
+
+import cv2
+import numpy as np
+from rclpy.node import Node
+
+from lcil_ros.errors import InputError, SensorError, choices
+from lcil_ros.msg import WorldState
+from lcil_ros.nodes import graph
+from lcil_ros.nodes.runtime import declare, run_node, seconds
+from lcil_ros.robot.codecs import CommandCodec
+from lcil_ros.robot.messages import MessageTypes
+from lcil_ros.robot.robot_file import load_robot
+from lcil_ros.srv import ResetWorld, StartDemonstration
+from lcil_ros.worlds import WORLDS
+from lcil_ros.worlds.yard.teacher import Teacher, target_of
+from lcil_ros.worlds.yard.topics import sensor_messages
+from lcil_ros.worlds.yard.world import STEP_S, Yard
+
+# Like a real driver, the simulated one stops when commands cease.
+DRIVER_TIMEOUT_S = 0.5
+_TEACHER_PATIENCE_S = 25.0
+
+
+class SimulatorNode(Node):
+    def __init__(self) -> None:
+        super().__init__("lcil_simulator")
+        world = declare(self, "world", "yard", "The simulated world", read_only=True)
+        seed = declare(self, "seed", 0, "Chooses the first layout", read_only=True)
+        if world not in WORLDS:
+            raise InputError(f"there is no world '{world}'; {choices(WORLDS)}")
+        self._types = MessageTypes()
+        robot = load_robot(world, self._types)
+        base = robot.actions["base"]
+        self._codec = CommandCodec(base, base.type, self._types)
+        self._sensors = {
+            name: self.create_publisher(graph.message_class(seen.type), seen.topic, 5)
+            for name, seen in robot.observations.items()
+        }
+        twist = graph.message_class(base.type)
+        self._teleop = self.create_publisher(twist, base.input_topic, 10)
+        self._state = self.create_publisher(WorldState, graph.WORLD_STATE, graph.LATCHED)
+        self.create_subscription(twist, base.topic, self._on_command, 10, raw=True)
+        self.create_service(ResetWorld, graph.RESET_WORLD, self._on_reset)
+        self.create_service(StartDemonstration, graph.TEACH, self._on_teach)
+        self._world = Yard()
+        self._reset(seed)
+        # The teacher reacts half a step after each picture, so never before the robot has seen it.
+        halves = cycle([self._advance, self._teach])
+        self.create_timer(STEP_S / 2, lambda: next(halves)())
+
+    def close(self) -> None:
+        self._world.close()
+
+    def _reset(self, seed: int) -> None:
+        self._world.reset(seed=seed)
+        self._rng = np.random.default_rng([seed, 1])
+        self._command, self._command_came = np.zeros(2), 0.0
+        self._teacher: Teacher | None = None
+
+    def _advance(self) -> None:
+        fresh = time.monotonic() - self._command_came < DRIVER_TIMEOUT_S
+        observation, _, _, _, info = self._world.step(self._command if fresh else np.zeros(2))
+        messages = sensor_messages(observation, self._world.pose, seconds(self), self._types)
+        for name, raw in messages.items():
+            self._sensors[name].publish(raw)
+        self._state.publish(WorldState(**info, teaching=self._teacher is not None))
+
+    def _teach(self) -> None:
+        if self._teacher:
+            action = self._teacher.act(self._world.sightings())
+            if self._teacher.finished or time.monotonic() > self._teacher_gives_up:
+                self._teacher, action = None, np.zeros(2)
+            self._teleop.publish(self._codec.encode(action, seconds(self)))
+
+    def _on_command(self, raw: bytes) -> None:
+        try:
+            self._command = np.nan_to_num(self._codec.decode(raw), posinf=0, neginf=0)
+            self._command_came = time.monotonic()
+        except SensorError as error:
+            self.get_logger().warning(str(error))
+
+    def _on_reset(self, request: Any, reply: Any) -> Any:
+        self._reset(request.seed)
+        reply.success, reply.message = True, f"layout {request.seed}"
+        return reply
+
+    def _on_teach(self, request: Any, reply: Any) -> Any:
+        if target := target_of(request.command):
+            self._teacher = Teacher(target, self._rng)
+            self._teacher_gives_up = time.monotonic() + _TEACHER_PATIENCE_S
+            reply.success, reply.message = True, f"driving to the {target}"
+        else:
+            things = sorted(thing.name for thing in self._world.things)
+            reply.message = f"the teacher can only drive to one thing; {choices(things)}"
+        return reply
+
+
+def main(args: list[str] | None = None) -> None:
+    cv2.setNumThreads(0)
+    run_node(SimulatorNode, args)
+
+
+if __name__ == "__main__":
+    main()

@@ -6,14 +6,15 @@ from launch_ros.actions import Node
 from launch_ros.parameter_descriptions import ParameterValue
 
 from launch import LaunchDescription
-from lcil_ros.nodes.processes import ROBOT_NODES
+from lcil_ros.nodes.processes import RESPAWN_DELAY_S, RESPAWNED, ROBOT_NODES
 
 # Each argument's default, type and description. One without a default is required.
 ARGUMENTS = {
     "robot": (None, str, "A robot file, or the name of one in config/"),
-    "data": ("lcil_data", str, "The folder for episodes"),
+    "data": ("lcil_data", str, "The folder for episodes and learned models"),
     "model": ("", str, "A model folder; without one the robot can only be driven and recorded"),
     "device": ("auto", str, "auto, cpu or cuda"),
+    "learn": ("true", bool, "Fine-tune the model on each new demonstration"),
     "namespace": ("", str, "Moves every relative name"),
     "params_file": ("", str, "A ROS parameter file, such as one that sets c and m"),
     "use_sim_time": ("false", bool, "Follow /clock"),
@@ -40,7 +41,9 @@ def nodes(context):
             parameters=[*files, parameters(names)],
             ros_arguments=["--log-level", LaunchConfiguration("log_level")],
             output="screen",
-            on_exit=Shutdown(),
+            on_exit=None if node in RESPAWNED else Shutdown(),
+            respawn=node in RESPAWNED,
+            respawn_delay=RESPAWN_DELAY_S,
         )
         for node, names in ROBOT_NODES.items()
     ]

@@ -1,9 +1,11 @@
 """The types at which the layers meet."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from enum import Enum
 from typing import Any, Protocol
 
+import numpy as np
 from numpy.typing import NDArray
 
 Array = NDArray[Any]
@@ -21,6 +23,14 @@ class Driver(str, Enum):
     NOBODY = "nobody"
     HUMAN = "human"
     POLICY = "policy"
+
+
+class Ending(str, Enum):
+    """How a demonstration ended."""
+
+    FINISHED = "finished"  # with its task done
+    PARTIAL = "partial"  # somewhere on the way
+    INTERRUPTED = "interrupted"  # so that nothing should be learned from it
 
 
 class Outcome(Enum):
@@ -47,9 +57,13 @@ class Frame:
 
 @dataclass(frozen=True)
 class Instruction:
-    """A command that a policy has accepted. `condition` is what steers its network."""
+    """A command that a policy has accepted.
+
+    `task` is the first taught sentence of its task, and `condition` is what steers the network.
+    """
 
     text: str
+    task: str
     condition: Array
     time_limit_s: float
     read_back: str = ""
@@ -68,11 +82,29 @@ class Policy(Protocol):
     def understand(self, text: str) -> Instruction | str:
         """The instruction that `text` stands for, or the reason why there is none."""
 
-    def start(self, instruction: Instruction) -> None:
-        """Forgets the last run."""
+    def start(self, instruction: Instruction, progress: Sequence[float] = ()) -> None:
+        """Forgets the last run. One that goes on after a break has made `progress` already."""
 
     def predict(self, frame: Frame, held: Array) -> Prediction:
         """`held` is the command that the robot has followed since the previous frame."""
+
+
+def progress_steps(held: Array) -> Array:
+    """(..., 1 + fields). Summed over ticks, it is a run's progress: its ticks and its commands."""
+    return np.concatenate([np.ones_like(held[..., :1]), held], axis=-1)
+
+
+@dataclass(frozen=True)
+class Showing:
+    """The latest lesson: a stretch in which a human's driving shows a command.
+
+    It has `sentences` and the run's `progress` at its start while it lasts, and then an `ending`.
+    """
+
+    number: int = 0
+    sentences: tuple[str, ...] = ()
+    progress: tuple[float, ...] = ()
+    ending: Ending | None = None
 
 
 @dataclass(frozen=True)

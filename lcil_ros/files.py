@@ -24,10 +24,10 @@ def flush(path: Path) -> None:
         os.close(descriptor)
 
 
-def write_atomically(path: Path, text: str) -> None:
-    """After a crash, `path` holds either its old text or the whole of the new."""
+def write_atomically(path: Path, content: str | bytes) -> None:
+    """After a crash, `path` holds either its old content or the whole of the new."""
     draft = path.with_name(f".{path.name}.{os.getpid()}.draft")
-    draft.write_text(text, encoding="utf-8")
+    draft.write_bytes(content.encode() if isinstance(content, str) else content)
     flush(draft)
     draft.replace(path)
     flush(path.parent)

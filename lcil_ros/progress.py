@@ -1,5 +1,6 @@
-"""Progress and remarks for a person, on stderr. Users' text is never read as markup."""
+"""Progress, remarks and figures for a person. Users' text is never read as markup."""
 
+import json
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from typing import TypeVar
@@ -16,6 +17,13 @@ _console = Console(stderr=True, markup=False, highlight=False, emoji=False, soft
 
 def tell(text: str) -> None:
     _console.print(text)
+
+
+def print_figures(measured: dict[str, float], as_json: bool) -> None:
+    """The one thing here that goes to stdout."""
+    figures = {key: round(float(value), 4) for key, value in measured.items()}
+    lines = (f"{key:44}{value:g}" for key, value in figures.items())
+    print(json.dumps(figures, allow_nan=False) if as_json else "\n".join(lines))
 
 
 def track(items: Sequence[Item], what: str) -> Iterable[Item]:

@@ -59,9 +59,9 @@ class FixedPolicy:
         self.action, self.doubt, self.done = np.array(action), 1.0, False
 
     def understand(self, text):
-        return Instruction(text, np.zeros(1), 10.0) if text == "go" else "never taught"
+        return Instruction(text, text, np.zeros(1), 10.0) if text == "go" else "never taught"
 
-    def start(self, instruction):
+    def start(self, instruction, progress=()):
         pass
 
     def predict(self, frame, held):

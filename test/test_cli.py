@@ -34,6 +34,7 @@ def test_training_needs_no_ros(yard_data, tmp_path):
     arguments = ["train", "--data", yard_data, "--out", tmp_path / "m", "--steps", "10"]
     ended = subprocess.run([sys.executable, "-c", program, *arguments], capture_output=True)
     assert ended.returncode == 0 and b"step 10 of 10" in ended.stderr
+    assert (tmp_path / "m/report.html").is_file()
     assert len(load_model(tmp_path / "m").manifest.tasks) == 2
 
 

@@ -6,8 +6,8 @@ from hypothesis import strategies as st
 from helpers import FixedPolicy, cart
 from lcil_ros.control.asking import Alarm, Calibration
 from lcil_ros.control.controller import CONNECTING_S, Controller
-from lcil_ros.core import Frame, Mode, Outcome
-from lcil_ros.errors import SensorError
+from lcil_ros.core import Ending, Frame, Mode, Outcome
+from lcil_ros.errors import LcilError, SensorError
 
 PERIOD = 0.05
 STALE = SensorError("odometry is stale")
@@ -122,7 +122,82 @@ def test_a_stop_holds_against_everything_until_resumed():
     assert not any(step.send["base"].any() for step in rig.ticks(20) if step.send)
 
 
+def asking():
+    rig = Rig().running()
+    rig.policy.doubt = 5.0
+    assert any(step.request for step in rig.ticks(10))
+    return rig
+
+
+def drive(rig, ticks):
+    for _ in range(ticks):
+        rig.steer(0.2, 0.0)
+        rig.tick()
+
+
+@pytest.mark.parametrize(
+    ("start", "ending"), [(asking, Ending.FINISHED), (lambda: Rig().running(), Ending.PARTIAL)]
+)
+def test_driving_after_a_request_or_a_takeover_is_a_lesson_until_a_rest(start, ending):
+    rig = start()
+    drive(rig, 5)
+    rig.ticks(40)
+    drive(rig, 5)
+    showing = rig.controller.lessons.showing
+    assert (showing.number, showing.sentences) == (1, ("go",)) and showing.progress[0] >= 12
+    rig.ticks(80)
+    drive(rig, 5)
+    showing = rig.controller.lessons.showing
+    assert (showing.number, showing.sentences, showing.ending) == (1, (), ending)
+
+
+def test_a_request_outlasts_time_and_a_joystick_at_rest():
+    rig = asking()
+    rig.steer(0.0, 0.0)
+    assert rig.ticks(500)[-1].mode is Mode.ASKING and rig.controller.command == "go"
+
+
+def test_cancel_drops_the_request_and_spoils_a_lesson():
+    rig = asking()
+    drive(rig, 5)
+    rig.controller.cancel("cancelled")
+    drive(rig, 5)
+    assert rig.controller.lessons.showing.ending is Ending.INTERRUPTED
+    assert rig.ticks(20) and rig.controller.carry_on(rig.now).outcome is Outcome.REFUSED
+
+
+def test_carry_on_excuses_this_doubt_for_this_run_only():
+    rig = asking()
+    assert rig.controller.carry_on(rig.now).mode is Mode.RUNNING
+    assert rig.ticks(30)[-1].mode is Mode.RUNNING
+    rig.policy.doubt = 20.0
+    assert rig.ticks(10)[-1].mode is Mode.ASKING
+    rig.policy.doubt = 5.0
+    rig.controller.order("go", rig.now)
+    assert rig.ticks(10)[-1].mode is Mode.ASKING
+
+
+def test_carry_on_never_runs_an_untaught_command():
+    rig = Rig()
+    rig.controller.order("fly", 0.0)
+    assert rig.controller.carry_on(0.0).outcome is Outcome.ASKED
+
+
+def test_a_model_is_swapped_only_between_commands_and_a_run_confirmed_only_once():
+    rig = Rig().running()
+    controller = rig.controller
+    assert not controller.swap(FixedPolicy(), controller.alarm)
+    rig.policy.done = True
+    rig.tick()
+    controller.confirm()
+    with pytest.raises(LcilError, match="no finished run"):
+        controller.confirm()
+    assert len(controller.alarm.confirmed) == 1
+    assert controller.swap(FixedPolicy(), controller.alarm)
+
+
 EVENTS = {
+    "carry on": lambda rig: rig.controller.carry_on(rig.now),
     "tick": Rig.tick,
     "stale": lambda rig: rig.tick(STALE),
     "go": lambda rig: rig.controller.order("go", rig.now),

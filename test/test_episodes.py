@@ -3,6 +3,7 @@ import shutil
 import pytest
 from mcap.reader import make_reader
 
+from lcil_ros.core import Ending
 from lcil_ros.episodes.folder import list_episodes
 from lcil_ros.episodes.replay import load_episodes
 from lcil_ros.episodes.writer import EpisodeWriter
@@ -36,10 +37,10 @@ def test_a_sentence_never_becomes_a_path(tmp_path):
 
 
 def test_an_unfinished_take_is_kept_but_not_learned_from(data):
-    EpisodeWriter(data, load_robot("yard"), ["go"], MessageTypes()).keep(finished=False)
+    EpisodeWriter(data, load_robot("yard"), ["go"], MessageTypes()).keep(Ending.INTERRUPTED)
     told = []
     assert len(load_episodes(data, told.append)[1]) == len(list_episodes(data)) - 1
-    assert "stopped before it was finished" in told[0]
+    assert "broken off before it was finished" in told[0]
 
 
 def test_a_damaged_episode_is_named(data):

@@ -1,6 +1,8 @@
 import numpy as np
+import pytest
 from gymnasium.utils.env_checker import check_env
 
+from lcil_ros.worlds.yard.changes import CHANGES, apply_change
 from lcil_ros.worlds.yard.teacher import Teacher
 from lcil_ros.worlds.yard.world import Yard
 
@@ -35,3 +37,15 @@ def test_driving_into_a_thing_ends_the_episode():
         if world.step(np.array([0.4, 3 * nearest.bearing] if nearest else [0, 1]))[2]:
             break
     assert world.collided
+
+
+@pytest.mark.parametrize("change", CHANGES)
+def test_each_change_shows_within_one_turn(change):
+    def turn(changed):
+        world = Yard(32, 24)
+        world.reset(seed=2)
+        if changed:
+            apply_change(world, change, 0)
+        return [world.step(np.array([0.0, 1.5]))[0]["camera"] for _ in range(45)]
+
+    assert not np.array_equal(turn(False), turn(True))

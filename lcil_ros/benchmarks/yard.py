@@ -10,6 +10,7 @@ import psutil
 import torch
 
 from lcil_ros.control.asking import Alarm
+from lcil_ros.core import Policy
 from lcil_ros.episodes.replay import load_episodes
 from lcil_ros.nodes.isolation import isolate
 from lcil_ros.nodes.processes import NodeProcesses, require_ros
@@ -32,26 +33,18 @@ def first_seeds(seed: int) -> tuple[int, int]:
 
 def measure(seed: int) -> dict[str, float]:
     require_ros()
-    lesson_seed, trial_seed = first_seeds(seed)
+    trial_seed = first_seeds(seed)[1]
     with tempfile.TemporaryDirectory() as scratch:
         data = Path(scratch)
-        YardRig().record(data, track(LESSONS, "Demonstrating"), lesson_seed)
-        started = time.perf_counter()
-        robot, episodes = load_episodes(data, tell)
-        with training_progress() as progress:
-            model = train(robot, episodes, Recipe(seed=seed), progress)
-        model.save(data / "model")
-        train_s = time.perf_counter() - started
+        model, train_s = taught_model(data, seed)
         with training_progress("Training blind BC") as progress:
-            blind = train(robot, episodes, Recipe("bc", seed), progress)
-        # As in the control node.
-        torch.set_num_threads(1)
-        cv2.setNumThreads(0)
+            blind = train(*load_episodes(data, tell), Recipe("bc", seed), progress)
+        use_one_core()
         runs = trials(model, trial_seed, LAYOUTS, asking=True)
         return {
-            "success": np.mean([run.success for run in runs], dtype=float),
+            "success": success(model, trial_seed),
+            "success_without_a_request": np.mean([run.success for run in runs], dtype=float),
             "asked": np.mean([run.asked for run in runs], dtype=float),
-            "success_never_asking": success(model, trial_seed),
             "blind_success": success(blind, trial_seed),
             "train_s": train_s,
             **_step_times(model, trial_seed),
@@ -59,21 +52,39 @@ def measure(seed: int) -> dict[str, float]:
         }
 
 
+def taught_model(data: Path, seed: int) -> tuple[Model, float]:
+    """Fills `data` and trains data/model. The seconds cover reading, training and saving."""
+    YardRig().record(data, track(LESSONS, "Demonstrating"), first_seeds(seed)[0])
+    started = time.perf_counter()
+    with training_progress() as progress:
+        model = train(*load_episodes(data, tell), Recipe(seed=seed), progress)
+    model.save(data / "model", data)
+    return model, time.perf_counter() - started
+
+
+def use_one_core() -> None:
+    """As the control node does."""
+    torch.set_num_threads(1)
+    cv2.setNumThreads(0)
+
+
+def trial(rig: YardRig, policy: Policy, alarm: Alarm | None, seed: int, only: str = "") -> Run:
+    """The seed chooses the layout, the wording and, unless there is `only` one, the target."""
+    target = only or TAUGHT_TARGETS[seed % len(TAUGHT_TARGETS)]
+    return rig.run(policy, alarm, sentence(target, np.random.default_rng(seed)), target, seed)
+
+
 def trials(
-    model: Model, first_seed: int, count: int, asking: bool, rig: YardRig | None = None
+    model: Model, first: int, count: int, asking: bool, rig: YardRig | None = None, only: str = ""
 ) -> list[Run]:
-    """The six commands in turn, each time in a new layout and a freshly drawn wording."""
     rig, policy = rig or YardRig(), ImitationPolicy(model)
     alarm = Alarm(model.calibration) if asking else None
-    runs = []
-    for seed in track(range(first_seed, first_seed + count), "Driving"):
-        target = TAUGHT_TARGETS[seed % len(TAUGHT_TARGETS)]
-        text = sentence(target, np.random.default_rng(seed))
-        runs.append(rig.run(policy, alarm, text, target, seed))
-    return runs
+    seeds = track(range(first, first + count), "Driving")
+    return [trial(rig, policy, alarm, seed, only) for seed in seeds]
 
 
 def success(model: Model, first_seed: int) -> float:
+    """With nobody to ask: each run goes on to its own end."""
     return float(np.mean([run.success for run in trials(model, first_seed, LAYOUTS, False)]))
 
 

@@ -1,6 +1,5 @@
 """lcil demo: the built-in robot with every node, on a ROS domain of its own."""
 
-import sys
 import tempfile
 from contextlib import ExitStack, suppress
 from pathlib import Path
@@ -34,9 +33,9 @@ def demo(scripted: bool, data: Path | None, domain: int | None) -> None:
         with suppress(KeyboardInterrupt):
             operator.wait(lambda: operator.statuses, "the control node", _START_S)
             if scripted:
-                play_story(operator, nodes, data or scratch)
+                play_story(operator)
             else:
-                Prompt(operator).converse(sys.stdin)
+                Prompt(operator).converse()
             return
         if scripted:
             raise LcilError("the story was interrupted")

@@ -19,6 +19,7 @@ app = typer.Typer(
 
 Data = Annotated[Path, Option(metavar="DIR", help="The folder of episodes")]
 Device = Annotated[str, Option(help="auto, cpu or cuda")]
+Json = Annotated[bool, Option("--json", help="Print one flat JSON object")]
 Namespace = Annotated[str, Option(help="The robot's ROS namespace")]
 Seed = Annotated[int, Option(min=0, max=2**31, help="Seeds every random choice")]
 
@@ -50,12 +51,13 @@ def run(
         Path | None, Option(exists=True, dir_okay=False, help="A ROS parameter file")
     ] = None,
     use_sim_time: Annotated[bool, Option("--use-sim-time", help="Follow /clock")] = False,
+    learn: Annotated[bool, Option(help="Fine-tune the model on each new demonstration")] = True,
     no_console: Annotated[bool, Option("--no-console", hidden=True)] = False,
 ) -> None:
     """Start the nodes for a robot, as bringup.launch.py does."""
     from lcil_ros.cli.running import run
 
-    run(robot, data, model, device, namespace, params_file, use_sim_time)
+    run(robot, data, model, device, namespace, params_file, use_sim_time, learn)
 
 
 @app.command()
@@ -117,10 +119,43 @@ def train(
     train_model(data, out, policy, device, seed, steps, text_encoder)
 
 
+@app.command("eval")
+def evaluate(
+    model: Annotated[str, Option(metavar="DIR", help="A model folder")],
+    data: Annotated[
+        Path | None, Option(metavar="DIR", help="Episodes, if not where the model was trained")
+    ] = None,
+    report: Annotated[
+        Path | None, Option(metavar="FILE", help="By default report-ID.html, in this folder")
+    ] = None,
+    as_json: Json = False,
+) -> None:
+    """Check a model on episodes that it was not trained on, and write a report."""
+    from lcil_ros.cli.training import evaluate_model
+
+    evaluate_model(model, data, report, as_json)
+
+
+@app.command()
+def confirm(namespace: Namespace = "") -> None:
+    """Say that the last run went well, so that the robot asks less in runs like it."""
+    from lcil_ros.cli.running import trigger
+
+    trigger("lcil/confirm", namespace)
+
+
+@app.command()
+def rollback(namespace: Namespace = "") -> None:
+    """Return the running robot to the model before the last one that it learned."""
+    from lcil_ros.cli.running import trigger
+
+    trigger("lcil/roll_back", namespace)
+
+
 @app.command()
 def bench(
-    name: Annotated[str, Argument(help="yard")],
-    as_json: Annotated[bool, Option("--json", help="Print one flat JSON object")] = False,
+    name: Annotated[str, Argument(help="yard, asking or contexts")],
+    as_json: Json = False,
     seed: Annotated[int, Option(min=0, max=99, help="Chooses other cases")] = 0,
 ) -> None:
     """Measure afresh."""

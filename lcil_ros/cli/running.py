@@ -21,6 +21,7 @@ def run(
     namespace: str,
     params_file: Path | None,
     use_sim_time: bool,
+    learn: bool,
 ) -> None:
     from lcil_ros.robot.robot_file import load_robot
 
@@ -30,7 +31,7 @@ def run(
     if params_file:
         extra += ["--ros-args", "--params-file", str(params_file)]
     with NodeProcesses(namespace, extra) as nodes:
-        nodes.start_robot(robot=robot, data=data, model=model, device=device)
+        nodes.start_robot(robot=robot, data=data, model=model, device=device, learn=learn)
         _attend(nodes)
 
 
@@ -62,6 +63,16 @@ def say(text: str, namespace: str) -> None:
     if outcome is not Outcome.DONE:
         raise LcilError(describe(outcome, message))
     print(message)
+
+
+def trigger(service: str, namespace: str) -> None:
+    require_ros()
+    from std_srvs.srv import Trigger
+
+    from lcil_ros.nodes.client import Operator
+
+    with Operator(namespace) as operator:
+        print(operator.call(Trigger, service))
 
 
 def describe(outcome: Outcome, message: str) -> str:

@@ -5,10 +5,23 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from lcil_ros.control.asking import REASONS, Alarm
+from lcil_ros.control.lessons import Lessons, Pending
 from lcil_ros.control.modes import TRANSITIONS, Event
 from lcil_ros.control.output import Output
-from lcil_ros.core import Array, Driver, Frame, Instruction, Mode, Outcome, Policy, Request, Step
-from lcil_ros.errors import SensorError
+from lcil_ros.core import (
+    Array,
+    Driver,
+    Ending,
+    Frame,
+    Instruction,
+    Mode,
+    Outcome,
+    Policy,
+    Request,
+    Step,
+    progress_steps,
+)
+from lcil_ros.errors import LcilError, SensorError
 from lcil_ros.robot.spec import Robot
 
 # A command given just after the start waits this long for the sensors' first messages.
@@ -36,11 +49,14 @@ class Controller:
         self.command = ""
         self.instruction: Instruction | None = None
         self.held_by = Driver.NOBODY
+        self.lessons = Lessons()
         self._output = Output(robot)
         self._slices = robot.action_slices
         self._driving: dict[str, _Input] = {}
         self._last_input: dict[str, _Input] = {}
         self._started = 0.0
+        self._progress = 0 * progress_steps(self.held)
+        self._confirmable = False
         self._last_tick = -np.inf
         self._connecting_until = np.inf
 
@@ -52,24 +68,39 @@ class Controller:
     def order(self, text: str, now: float) -> Step:
         """Takes a command. The step's outcome is that command's, and None if it runs."""
         if self.mode in _BUSY:
-            return Step(self.mode, outcome=Outcome.REFUSED, detail=_BUSY[self.mode])
-        understood = self.policy.understand(text) if self.policy else "no model is loaded"
-        self.command = text
-        if isinstance(understood, str):
-            self.instruction = None
-            return self._ask(Request(text, understood))
-        assert self.policy is not None
-        send = self._output.stop() if self.mode is Mode.RUNNING else {}
-        self.policy.start(understood)
+            return self._refuse(_BUSY[self.mode])
+        self._progress = 0 * self._progress
         if self.alarm:
             self.alarm.reset()
-        self.instruction, self._started = understood, now
-        self._apply(Event.COMMAND)
-        return Step(self.mode, send, detail="started")
+        return self._begin(text, now)
+
+    def carry_on(self, now: float) -> Step:
+        """Goes on with the command that a request or a takeover broke off."""
+        pending = self.lessons.pending
+        if self.mode in _BUSY or pending is None:
+            return self._refuse(_BUSY.get(self.mode, "there is no command to carry on with"))
+        if self.alarm:
+            self.alarm.excuse()
+        return self._begin(pending.command, now)
 
     def cancel(self, detail: str, outcome: Outcome = Outcome.INTERRUPTED) -> Step:
         """Stops the robot, and drops the command."""
         return self._halt(Event.END, outcome, detail)
+
+    def confirm(self) -> float:
+        """Takes the operator's word that the last run went well. Returns the new threshold."""
+        if not (self.alarm and self._confirmable):
+            raise LcilError("there is no finished run to confirm")
+        self._confirmable = False
+        self.alarm.confirm()
+        return self.alarm.threshold
+
+    def swap(self, policy: Policy, alarm: Alarm) -> bool:
+        """Takes another model, unless a command is running."""
+        if self.mode is Mode.RUNNING:
+            return False
+        self.policy, self.alarm, self._confirmable = policy, alarm, False
+        return True
 
     def stop(self) -> Step:
         """Stops the robot and keeps it stopped, against teleop too, until `resume`."""
@@ -89,9 +120,13 @@ class Controller:
         resting = not wanted.any() and last and not last.wanted.any()
         if resting and last and self._is_fresh(group, last, now) and (forwarded or not took_over):
             return Step(self.mode)
-        entered = self.mode is not Mode.TELEOP
+        detail = "" if self.mode is Mode.TELEOP else "a human took over"
         if not self._apply(Event.HUMAN):
             return Step(self.mode)
+        if took_over:
+            self._break_off(now, asked=False)
+        if wanted.any() and self.lessons.human_moves(now):
+            detail = "a human shows the command"
         self._driving[group], self.held_by = self._last_input[group], Driver.HUMAN
         others = [name for name in self._slices if name != group]
         send = self._output.stop(others) if took_over else {}
@@ -103,18 +138,15 @@ class Controller:
             send[group] = self._output.drive(group, wanted)
         if not forwarded:
             self._output.observe(group, wanted)
-        outcome = Outcome.INTERRUPTED if took_over else None
-        return Step(self.mode, send, outcome, "a human took over" if entered else "")
+        return Step(self.mode, send, Outcome.INTERRUPTED if took_over else None, detail)
 
     def tick(self, frame: Frame | SensorError, now: float) -> Step:
         self._output.begin_tick(now - self._last_tick)
         self._last_tick = now
         patience = CONNECTING_S if isinstance(frame, SensorError) else -np.inf
         self._connecting_until = min(self._connecting_until, now + patience)
-        if self.mode is Mode.TELEOP:
-            return self._follow_human(now)
         if self.mode is not Mode.RUNNING:
-            return Step(self.mode, self._output.repeat_stops(list(self._slices)))
+            return self._follow_human(now)
         if isinstance(frame, SensorError):
             if now < self._connecting_until:
                 return Step(self.mode)
@@ -126,21 +158,36 @@ class Controller:
         except Exception as error:
             return self.cancel(f"the policy failed: {error!r}", Outcome.FAULT)
 
+    def _begin(self, text: str, now: float) -> Step:
+        understood = self.policy.understand(text) if self.policy else "no model is loaded"
+        self.lessons.close(Ending.PARTIAL)
+        self.command, self._confirmable = text, False
+        if isinstance(understood, str):
+            self.instruction = None
+            return self._ask(Request(text, understood), now)
+        assert self.policy is not None
+        send = self._output.stop() if self.mode is Mode.RUNNING else {}
+        self.policy.start(understood, self._progress.tolist())
+        self.instruction, self._started = understood, now
+        self._apply(Event.COMMAND)
+        return Step(self.mode, send, detail="started")
+
     def _follow_policy(self, frame: Frame, now: float) -> Step:
         assert self.policy is not None and self.instruction is not None
+        self._progress += progress_steps(self.held)
         prediction = self.policy.predict(frame, self.held)
         if not np.isfinite([*prediction.action, *prediction.doubts.values()]).all():
             return self.cancel("the policy gave a value that is not finite", Outcome.FAULT)
-        doubt = self.alarm.update(prediction.doubts) if self.alarm else None
+        doubt = self.alarm.update(prediction.doubts, prediction.done) if self.alarm else None
         levels = (doubt.score, doubt.threshold) if doubt else ()
         if doubt and doubt.score > doubt.threshold:
             reason = REASONS[max(doubt.parts, key=doubt.parts.__getitem__)]
-            step = self._ask(Request(self.command, reason, *levels))
+            step = self._ask(Request(self.command, reason, *levels), now)
         elif prediction.done:
-            step = self.cancel("done", Outcome.DONE)
+            step, self._confirmable = self.cancel("done", Outcome.DONE), True
         elif now - self._started > self.instruction.time_limit_s:
             reason = "no progress: this is taking far longer than it was ever shown to"
-            step = self._ask(Request(self.command, reason, *levels))
+            step = self._ask(Request(self.command, reason, *levels), now)
         else:
             self.held_by = Driver.POLICY
             send = {
@@ -151,7 +198,10 @@ class Controller:
         return replace(step, uncertainty=doubt)
 
     def _follow_human(self, now: float) -> Step:
-        send = self._output.repeat_stops(list(self._slices))
+        send, detail = self._output.repeat_stops(list(self._slices)), ""
+        if self.held.any():
+            self.lessons.human_moves(now)
+            self._progress = self._progress + progress_steps(self.held)
         for group, last in list(self._driving.items()):
             forwarded = self.robot.actions[group].teleop_topic is not None
             if not self._is_fresh(group, last, now):
@@ -160,28 +210,43 @@ class Controller:
                 send |= self._output.stop([group] if forwarded else [])
             elif forwarded:
                 send[group] = self._output.drive(group, last.wanted)
-        if self._driving:
-            return Step(self.mode, send)
-        self._apply(Event.RELEASE)
-        self.held_by = Driver.NOBODY
-        return Step(self.mode, send, detail="the human let go")
+        if self.mode is Mode.TELEOP and not self._driving:
+            self._apply(Event.RELEASE)
+            if self.lessons.waiting:
+                self._apply(Event.DOUBT)
+            self.held_by, detail = Driver.NOBODY, "the human let go"
+        if self.lessons.expire(now):
+            detail = "the demonstration is over"
+        if not self.lessons.pending:
+            self.command, self.instruction = "", None
+        return Step(self.mode, send, detail=detail)
 
     def _is_fresh(self, group: str, given: _Input, now: float) -> bool:
         return 0 <= now - given.time <= self.robot.actions[group].teleop_timeout_s
 
-    def _ask(self, request: Request) -> Step:
-        return replace(self._halt(Event.DOUBT, Outcome.ASKED, request.reason), request=request)
+    def _refuse(self, detail: str) -> Step:
+        return Step(self.mode, outcome=Outcome.REFUSED, detail=detail)
+
+    def _ask(self, request: Request, now: float) -> Step:
+        step = self._halt(Event.DOUBT, Outcome.ASKED, request.reason)
+        self._break_off(now, asked=True)
+        return replace(step, request=request)
+
+    def _break_off(self, now: float, asked: bool) -> None:
+        task = self.instruction.task if self.instruction else self.command
+        self.lessons.expect(Pending(self.command, task, tuple(self._progress), asked, now))
 
     def _halt(self, event: Event, outcome: Outcome, detail: str) -> Step:
         self._apply(event)
         self._driving.clear()
+        self.lessons.close(Ending.INTERRUPTED)
         self.held_by = Driver.NOBODY
+        if event is not Event.DOUBT:
+            self.command, self.instruction = "", None
         return Step(self.mode, self._output.stop(), outcome, detail)
 
     def _apply(self, event: Event) -> bool:
         """Follows the transition table, and says whether the event was allowed."""
         allowed = event in TRANSITIONS[self.mode]
         self.mode = TRANSITIONS[self.mode].get(event, self.mode)
-        if self.mode in (Mode.IDLE, Mode.STOPPED):
-            self.command, self.instruction = "", None
         return allowed

@@ -21,9 +21,8 @@ class ControlLoop:
         held, held_by = self.controller.held, self.controller.held_by
         frame = self.streams.frame(now)
         step = self.controller.tick(frame, now)
-        if isinstance(frame, Frame):
-            return step, Tick(now, step.mode, held, held_by, self.streams.checksums(), "")
-        return step, Tick(now, step.mode, held, held_by, {}, str(frame))
+        sources = (self.streams.checksums(), "") if isinstance(frame, Frame) else ({}, str(frame))
+        return step, Tick(now, step.mode, held, held_by, *sources, self.controller.lessons.showing)
 
     def steer(self, group: str, raw: bytes, now: float) -> Step:
         """Takes a serialised teleop message."""

@@ -15,6 +15,7 @@ class Episode:
     `held` (ticks, fields) is the command in force when the tick came, and `actions` the one that
     the robot followed from then to the next tick. `shown` (ticks,) marks the actions that were a
     human's: only those are imitated. `finished` says that the task is done at the last tick.
+    `progress` is that of the run which the episode goes on from, if any.
     """
 
     name: str
@@ -24,6 +25,7 @@ class Episode:
     actions: Array
     shown: Array
     finished: bool = True
+    progress: tuple[float, ...] = ()
     notes: tuple[str, ...] = field(default=(), compare=False)
 
     def __post_init__(self) -> None:

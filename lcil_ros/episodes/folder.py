@@ -7,10 +7,10 @@ data/recording/NAME/  the same, while it is being written
 from pathlib import Path
 from typing import Annotated, Literal
 
-from pydantic import BaseModel, Field, ValidationError
+from pydantic import BaseModel, Field, FiniteFloat
 
-from lcil_ros.errors import InputError
-from lcil_ros.robot.robot_file import explain
+from lcil_ros.core import Ending
+from lcil_ros.documents import read_document
 
 KEPT = "episodes"
 IN_PROGRESS = "recording"
@@ -19,22 +19,20 @@ ROBOT_FILE = "robot.yaml"
 
 
 class EpisodeInfo(BaseModel):
-    """`topics` gives the name in the bag of each topic of the robot file, and of the ticks."""
+    """`topics` gives the name in the bag of each topic of the robot file, and of the ticks.
+
+    `progress` is that of the run which the episode goes on from, if any.
+    """
 
     version: Literal[1] = 1
     sentences: Annotated[list[str], Field(min_length=1)]
-    outcome: Literal["finished", "interrupted"]
+    outcome: Ending
     topics: dict[str, str]
+    progress: list[FiniteFloat] = []
 
 
 def read_info(episode: Path) -> EpisodeInfo:
-    path = episode / INFO_FILE
-    try:
-        return EpisodeInfo.model_validate_json(path.read_text(encoding="utf-8-sig"))
-    except ValidationError as error:
-        raise InputError(f"{path}: {explain(error)}") from None
-    except (OSError, UnicodeError) as error:
-        raise InputError(f"{path} cannot be read: {error}") from None
+    return read_document(EpisodeInfo, episode / INFO_FILE)
 
 
 def list_episodes(data: Path) -> list[Path]:

@@ -8,7 +8,7 @@ from pathlib import Path
 import numpy as np
 from rosbags.rosbag2 import Reader, ReaderError
 
-from lcil_ros.core import Driver, Frame, Mode
+from lcil_ros.core import Driver, Ending, Frame, Mode
 from lcil_ros.episodes.episode import Episode
 from lcil_ros.episodes.folder import KEPT, ROBOT_FILE, EpisodeInfo, list_episodes, read_info
 from lcil_ros.errors import InputError, SensorError
@@ -36,9 +36,7 @@ def load_episodes(
     loaded: list[tuple[Robot, Episode]] = []
     for path in track(list_episodes(data)):
         try:
-            robot, episode = read_episode(path)
-            if not episode.shown.any():
-                raise UnusableEpisodeError("no human drove in it")
+            robot, episode = read_shown_episode(path)
         except UnusableEpisodeError as error:
             tell(f"left out {path.name}: {error}")
             continue
@@ -56,15 +54,24 @@ def load_episodes(
     return loaded[-1][0], [episode for _, episode in loaded]
 
 
+def read_shown_episode(path: Path) -> tuple[Robot, Episode]:
+    robot, episode = read_episode(path)
+    if not episode.shown.any():
+        raise UnusableEpisodeError("no human drove in it")
+    return robot, episode
+
+
 def read_episode(path: Path) -> tuple[Robot, Episode]:
     info = read_info(path)
-    if info.outcome != "finished":
-        raise UnusableEpisodeError("the recorder was stopped before it was finished")
+    if info.outcome is Ending.INTERRUPTED:
+        raise UnusableEpisodeError("it was broken off before it was finished")
     try:
         sentences = tuple(checked_sentences("\n".join(info.sentences)))
         robot, ticks, frames = _replay(path, info)
     except (ReaderError, OSError, KeyError, ValueError, SensorError, InputError) as error:
         raise InputError(f"{path} is damaged ({error}); mend it or move it away") from None
+    if len(info.progress) not in (0, 1 + len(robot.action_fields)):
+        raise InputError(f"{path} is damaged: its progress does not fit its robot")
     if len(ticks) < 2:
         raise UnusableEpisodeError("it is shorter than two ticks")
 
@@ -79,7 +86,10 @@ def read_episode(path: Path) -> tuple[Robot, Episode]:
     first, last = np.flatnonzero(moving)[[0, -1]]
     # Standing still is a human's choice only once a human has driven.
     shown &= np.cumsum(moving & shown) > 0
-    span = range(first, min(len(ticks), last + 1 + round(MAX_FINAL_REST_S * robot.rate_hz)))
+    finished = info.outcome is Ending.FINISHED
+    # Letting go halfway does not show that the robot should stop there.
+    rest = round(MAX_FINAL_REST_S * robot.rate_hz) if finished else 0
+    span = range(first, min(len(ticks), last + 1 + rest))
     usable = {at: frame for at in span if isinstance(frame := frames[at], Frame)}
     faults = [frames[at] for at in span if at not in usable]
     if len(faults) > len(span) / 2:
@@ -93,9 +103,8 @@ def read_episode(path: Path) -> tuple[Robot, Episode]:
     except ValueError:
         raise UnusableEpisodeError("an array in its observations changes length") from None
     notes = (f"left out {len(faults)} ticks: {faults[0]}",) if faults else ()
-    return robot, Episode(
-        path.name, sentences, observations, held[rows], actions[rows], shown[rows], notes=notes
-    )
+    arrays = (observations, held[rows], actions[rows], shown[rows])
+    return robot, Episode(path.name, sentences, *arrays, finished, tuple(info.progress), notes)
 
 
 def _replay(path: Path, info: EpisodeInfo) -> tuple[Robot, list[Tick], list[Frame | SensorError]]:

@@ -2,13 +2,14 @@
 
 import re
 import shutil
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from datetime import datetime, timezone
 from pathlib import Path
 from typing import Final
 
 from rosbags.rosbag2 import StoragePlugin, Writer
 
+from lcil_ros.core import Ending
 from lcil_ros.episodes.folder import IN_PROGRESS, INFO_FILE, KEPT, ROBOT_FILE, EpisodeInfo
 from lcil_ros.files import publish_folder, write_atomically
 from lcil_ros.robot.messages import MessageTypes
@@ -42,13 +43,17 @@ class EpisodeWriter:
         types: MessageTypes,
         resolve: Callable[[str], str] = lambda topic: "/" + topic.lstrip("/"),
         name: str = "",
+        progress: Sequence[float] = (),
     ) -> None:
         slug = "-".join(re.findall(r"[a-z0-9]+", sentences[0].lower()))[:40]
         name = name or f"{datetime.now(timezone.utc):%Y%m%d-%H%M%S-%f}-{slug}".rstrip("-")
         self.draft, self._target = data / IN_PROGRESS / name, data / KEPT / name
         topics = recorded_topics(robot)
         self._info = EpisodeInfo(
-            sentences=sentences, outcome="interrupted", topics={t: resolve(t) for t in topics}
+            sentences=sentences,
+            outcome=Ending.INTERRUPTED,
+            topics={t: resolve(t) for t in topics},
+            progress=list(progress),
         )
         self._bag = Writer(self.draft, version=_BAG_VERSION, storage_plugin=StoragePlugin.MCAP)
         self._bag.open()
@@ -67,10 +72,10 @@ class EpisodeWriter:
         """`topic` is as the robot file names it."""
         self._bag.write(self._connections[self._info.topics[topic]], round(now * 1e9), raw)
 
-    def keep(self, finished: bool = True) -> Path:
+    def keep(self, ending: Ending = Ending.FINISHED) -> Path:
         """Returns the episode's folder, once all of it is on the disk."""
         self._bag.close()
-        self._info.outcome = "finished" if finished else "interrupted"
+        self._info.outcome = ending
         self._write_info()
         self._target.parent.mkdir(exist_ok=True)
         publish_folder(self.draft, self._target)

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from functools import cache
+from threading import Lock
 from typing import Any
 
 import torch
@@ -11,6 +12,8 @@ from lcil_ros.language.words import words
 
 DEFAULT_ENCODER = "sentence-transformers/all-MiniLM-L6-v2"
 _BATCH = 64
+# A tokenizer must not be used by two threads at once.
+_tokenizing = Lock()
 
 
 def word_vectors(encoder: str, sentences: Sequence[str]) -> list[torch.Tensor]:
@@ -19,7 +22,8 @@ def word_vectors(encoder: str, sentences: Sequence[str]) -> list[torch.Tensor]:
     vectors = []
     for start in range(0, len(sentences), _BATCH):
         plain = [" ".join(words(sentence)) for sentence in sentences[start : start + _BATCH]]
-        tokens = tokenizer(plain, padding=True, truncation=True, return_tensors="pt")
+        with _tokenizing:
+            tokens = tokenizer(plain, padding=True, truncation=True, return_tensors="pt")
         with torch.no_grad():
             states = model(**tokens).last_hidden_state
         vectors += [

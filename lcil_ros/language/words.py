@@ -34,6 +34,12 @@ def is_stop(text: str) -> bool:
     return bool(said & STOP_WORDS) and said <= STOP_WORDS | padding
 
 
+def is_carry_on(text: str) -> bool:
+    """Whether the text is the answer to a request that lets the robot go on."""
+    said = [word for word in words(text[:MAX_SENTENCE_CHARACTERS]) if word not in ("please", "ok")]
+    return " ".join(said) in ("carry on", "continue", "go on")
+
+
 def checked_sentences(text: str) -> list[str]:
     """The wordings of one demonstration, given one to a line."""
     lines = [line for line in text.splitlines() if line.strip()] or [""]

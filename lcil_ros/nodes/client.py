@@ -15,13 +15,14 @@ from std_srvs.srv import SetBool
 from lcil_ros.action import Execute
 from lcil_ros.core import Outcome
 from lcil_ros.errors import LcilError
-from lcil_ros.msg import Status
+from lcil_ros.msg import Learning, Status
 from lcil_ros.nodes import graph
 from lcil_ros.nodes.processes import checked_namespace
 from lcil_ros.srv import StartDemonstration
 
 CONNECT_S = 20.0
 _REPLY_S = 30.0
+_LEARN_S = 600.0
 
 
 class Operator:
@@ -37,10 +38,11 @@ class Operator:
         )
         self._executor = SingleThreadedExecutor(context=self._context)
         self._executor.add_node(self.node)
-        self._check = check
+        self.check = check
         self._clients: dict[str, Any] = {}
         self._execute = ActionClient(self.node, Execute, graph.EXECUTE)
         self.statuses = self.listen(Status, graph.STATUS, graph.EVERY_LATCHED)
+        self.learning = self.listen(Learning, graph.LEARNING, graph.LATCHED)
 
     def __enter__(self) -> "Operator":
         return self
@@ -71,7 +73,7 @@ class Operator:
     def wait(self, happened: Callable[[], object], what: str, timeout_s: float = _REPLY_S) -> None:
         until = time.monotonic() + timeout_s
         while not happened():
-            self._check()
+            self.check()
             if time.monotonic() > until:
                 raise LcilError(f"waited {timeout_s:g} s in vain for {what}")
             self._executor.spin_once(timeout_sec=0.02)
@@ -111,6 +113,25 @@ class Operator:
 
     def finish_demonstration(self, keep: bool) -> str:
         return self.call(SetBool, graph.FINISH_DEMONSTRATION, data=keep)
+
+    def wait_until_learned(self, earlier_model: str) -> str:
+        """Waits until every episode kept so far is learned, in a model other than that one."""
+        self.pause(0.3)
+        heard = len(self.learning)
+
+        def ended() -> bool:
+            latest = self.learning[-1] if len(self.learning) > heard else None
+            if latest and latest.state == "failed":
+                raise LcilError(latest.detail)
+            return bool(
+                latest
+                and latest.model not in ("", earlier_model)
+                and latest.state == "idle"
+                and latest.model == self.status.model
+            )
+
+        self.wait(ended, "the learner", _LEARN_S)
+        return str(self.learning[-1].detail)
 
     def _result(self, future: Any, what: str, timeout_s: float = _REPLY_S) -> Any:
         self.wait(future.done, what, timeout_s)

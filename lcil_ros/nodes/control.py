@@ -1,7 +1,10 @@
 """The control node: the only one that moves the robot."""
 
 import gc
-from typing import Any
+from collections.abc import Callable
+from functools import partial
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
 
 import cv2
 from pydantic import ValidationError
@@ -10,20 +13,25 @@ from rclpy.lifecycle import LifecycleNode, TransitionCallbackReturn
 from std_msgs.msg import String
 from std_srvs.srv import Trigger
 
-from lcil_ros.control.asking import Alarm, AskingSettings
+from lcil_ros.control.asking import AskingSettings
 from lcil_ros.control.controller import Controller
 from lcil_ros.control.loop import ControlLoop
 from lcil_ros.core import Mode, Outcome, Step
+from lcil_ros.documents import explain
 from lcil_ros.errors import InputError, LcilError
-from lcil_ros.language.words import checked_sentence, is_stop
+from lcil_ros.language.words import checked_sentence, is_carry_on, is_stop
 from lcil_ros.nodes import graph
 from lcil_ros.nodes.goals import Goals
 from lcil_ros.nodes.reports import Reports
 from lcil_ros.nodes.robot_link import RobotLink
-from lcil_ros.nodes.runtime import declare, run_node, seconds
+from lcil_ros.nodes.runtime import declare, run_node, seconds, steady_clock
 from lcil_ros.robot.messages import MessageTypes
-from lcil_ros.robot.robot_file import explain, load_robot
+from lcil_ros.robot.robot_file import load_robot
 
+if TYPE_CHECKING:
+    from lcil_ros.nodes.models import Models
+
+_MODEL_POLL_S = 0.1
 SUCCESS, FAILURE = TransitionCallbackReturn.SUCCESS, TransitionCallbackReturn.FAILURE
 
 
@@ -34,6 +42,7 @@ class ControlNode(LifecycleNode):
         super().__init__("lcil_control")
         declare(self, "robot", "", "A robot file, or the name of one in config/")
         declare(self, "model", "", "A model folder; without one the robot can only be driven")
+        declare(self, "data", "lcil_data", "Where the learner keeps its models")
         declare(self, "device", "auto", "auto, cpu or cuda")
         autostart = declare(self, "autostart", True, "Configure and activate at once")
         for name, field in AskingSettings.model_fields.items():
@@ -41,12 +50,20 @@ class ControlNode(LifecycleNode):
         self._asking = self._asking_settings({})
         self.add_on_set_parameters_callback(self._on_parameters)
         self._link: RobotLink | None = None
+        self._models: Models | None = None
         self._problem: LcilError | None = None
         self._stopped = False
         self._reports = Reports(self)
         self._goals = Goals(self, self._order, lambda: self._cancel("cancelled"))
-        self.create_service(Trigger, graph.STOP, self._on_stop)
-        self.create_service(Trigger, graph.RESUME, self._on_resume)
+        for name, answer in {
+            graph.STOP: self._stop,
+            graph.RESUME: self._resume,
+            graph.CARRY_ON: self._carry_on,
+            graph.CANCEL: lambda: self._cancel("cancelled"),
+            graph.CONFIRM: self._confirm,
+        }.items():
+            self.create_service(Trigger, name, partial(_reply, answer))
+        self.create_timer(_MODEL_POLL_S, self._refresh_model, clock=steady_clock())
         self.create_timer(1.0, self._diagnose)
         if autostart and (
             self.trigger_configure() != SUCCESS or self.trigger_activate() != SUCCESS
@@ -58,7 +75,7 @@ class ControlNode(LifecycleNode):
             types = MessageTypes()
             self._controller = Controller(load_robot(self.get_parameter("robot").value, types))
             self._loop = ControlLoop(self._controller, types)
-            self._reports.model, self._reports.taught = "", []
+            self._models, self._reports.model, self._reports.taught = None, "", []
             if model := self.get_parameter("model").value:
                 self._load(model)
             for seen in self._controller.robot.observations.values():
@@ -105,20 +122,27 @@ class ControlNode(LifecycleNode):
             self._reports.status(Mode.STOPPED, reason)
 
     def _load(self, path_or_name: str) -> None:
-        import torch
+        # Without a model, PyTorch is never imported.
+        from lcil_ros.nodes.models import Models
 
-        from lcil_ros.policies.device import pick_device
-        from lcil_ros.policies.imitation import ImitationPolicy
-        from lcil_ros.policies.model import find_model, load_model
+        data, device = (self.get_parameter(name).value for name in ("data", "device"))
+        self._models = Models(self._controller, Path(data), path_or_name, device, self._asking)
+        self._describe_model(self._models)
 
-        # One small frame at a time gains nothing from threads, and they would wait on each other.
-        torch.set_num_threads(1)
-        model = load_model(path_or_name, pick_device(self.get_parameter("device").value))
-        model.check_fits(self._controller.robot)
-        self._controller.policy = ImitationPolicy(model)
-        self._controller.alarm = Alarm(model.calibration, self._asking)
-        self._reports.model = str(find_model(path_or_name))
-        self._reports.taught = [task.sentences[0] for task in model.manifest.tasks]
+    def _describe_model(self, models: "Models") -> None:
+        self._reports.model = str(models.in_use.folder)
+        tasks = models.in_use.policy.model.manifest.tasks
+        self._reports.taught = [task.sentences[0] for task in tasks]
+
+    def _refresh_model(self) -> None:
+        if not (self._models and self._active_link()):
+            return
+        try:
+            if self._models.refresh(self._asking):
+                self._describe_model(self._models)
+                self._report(Step(self._controller.mode, detail="another model is in use"))
+        except Exception as error:
+            self.get_logger().error(f"the model stays as it is: {error}", throttle_duration_sec=10)
 
     def _active_link(self) -> RobotLink | None:
         return self._link if self._link and self._link.is_open else None
@@ -130,6 +154,9 @@ class ControlNode(LifecycleNode):
         if is_stop(text):
             self._cancel("told to stop")
             return Step(self._controller.mode, outcome=Outcome.DONE, detail="stopped")
+        if is_carry_on(text) and (self._controller.lessons.pending or not self._knows(text)):
+            link.act(step := self._controller.carry_on(seconds(self)))
+            return step
         if self._controller.mode is Mode.RUNNING:
             self._cancel("a newer command came")
         try:
@@ -139,9 +166,13 @@ class ControlNode(LifecycleNode):
         link.act(step)
         return step
 
-    def _cancel(self, detail: str) -> None:
+    def _knows(self, text: str) -> bool:
+        return bool(self._models and isinstance(self._models.in_use.policy.task_of(text), int))
+
+    def _cancel(self, detail: str) -> str:
         if link := self._active_link():
             link.act(self._controller.cancel(detail))
+        return detail
 
     def _report(self, step: Step) -> None:
         self._goals.follow(step)
@@ -151,21 +182,32 @@ class ControlNode(LifecycleNode):
         if link := self._active_link():
             self._reports.diagnose(self._loop, link.counts)
 
-    def _on_stop(self, _: Any, reply: Any) -> Any:
+    def _stop(self) -> str:
         self._stopped = True
         if link := self._active_link():
             link.act(self._controller.stop())
-        reply.success, reply.message = True, "stopped until lcil/resume is called"
-        return reply
+        return "stopped until lcil/resume is called"
 
-    def _on_resume(self, _: Any, reply: Any) -> Any:
+    def _resume(self) -> str:
         self._stopped = False
         if self._link:
             step = self._controller.resume()
             if self._link.is_open:
                 self._link.act(step)
-        reply.success, reply.message = True, "resumed; nothing moves until the next command"
-        return reply
+        return "resumed; nothing moves until the next command"
+
+    def _carry_on(self) -> str:
+        if not (link := self._active_link()):
+            raise LcilError("the node is not active")
+        link.act(step := self._controller.carry_on(seconds(self)))
+        if step.outcome is not None:
+            raise LcilError(step.detail)
+        return "carrying on"
+
+    def _confirm(self) -> str:
+        if not self._models:
+            raise LcilError("no model is loaded")
+        return f"confirmed; the threshold is now {self._models.confirm():.3f}"
 
     def _asking_settings(self, changes: dict[str, Any]) -> AskingSettings:
         values = {name: self.get_parameter(name).value for name in AskingSettings.model_fields}
@@ -176,7 +218,7 @@ class ControlNode(LifecycleNode):
 
     def _on_parameters(self, parameters: list[Any]) -> Any:
         changes = {parameter.name: parameter.value for parameter in parameters}
-        if self._link and (fixed := changes.keys() & {"robot", "model", "device"}):
+        if self._link and (fixed := changes.keys() & {"robot", "model", "data", "device"}):
             reason = f"{', '.join(fixed)} can change only while the node is unconfigured"
             return SetParametersResult(successful=False, reason=reason)
         try:
@@ -186,6 +228,14 @@ class ControlNode(LifecycleNode):
         if self._link and self._controller.alarm:
             self._controller.alarm.configure(self._asking)
         return SetParametersResult(successful=True)
+
+
+def _reply(answer: Callable[[], str], _: Any, reply: Any) -> Any:
+    try:
+        reply.success, reply.message = True, answer()
+    except (LcilError, OSError) as error:
+        reply.success, reply.message = False, str(error)
+    return reply
 
 
 def main() -> None:

@@ -15,7 +15,9 @@ from lcil_ros.nodes import graph
 class Goals:
     """`order` gives a command and returns its first step; `cancel` ends the one that runs."""
 
-    def __init__(self, node: Any, order: Callable[[str], Step], cancel: Callable[[], None]) -> None:
+    def __init__(
+        self, node: Any, order: Callable[[str], Step], cancel: Callable[[], object]
+    ) -> None:
         self._node, self._order, self._cancel = node, order, cancel
         self._goal: Any = None
         self._ending: Any = None
@@ -28,7 +30,8 @@ class Goals:
         """Passes a step on to the goal that is running, if there is one."""
         if self._goal is None:
             return
-        if step.outcome is not None:
+        # A refusal is the answer to some other command.
+        if step.outcome not in (None, Outcome.REFUSED):
             self._goal = None
             self._ending.set_result(step)
         elif doubt := step.uncertainty:

@@ -6,6 +6,7 @@ import re
 import signal
 import subprocess
 import sys
+import time
 from collections.abc import Mapping, Sequence
 from importlib.util import find_spec
 from typing import IO, Any
@@ -16,9 +17,13 @@ from lcil_ros.errors import InputError, LcilError
 PARENT_VARIABLE = "LCIL_PARENT_PID"
 # The nodes that one robot needs, each with the launch arguments that it takes as parameters.
 ROBOT_NODES = {
-    "control": ["robot", "model", "device", "autostart"],
+    "control": ["robot", "model", "data", "device", "autostart"],
     "recorder": ["robot", "data"],
+    "learner": ["model", "data", "device", "learn"],
 }
+# The robot runs on without these, and they are started again.
+RESPAWNED = {"learner"}
+RESPAWN_DELAY_S = 2.0
 _EXIT_WAIT_S = 15.0
 
 
@@ -57,6 +62,8 @@ class NodeProcesses:
     ) -> None:
         require_ros()
         self._namespace, self._extra, self._log = namespace, extra, log
+        self._parameters: dict[str, dict[str, Any]] = {}
+        self._down_since: dict[str, float] = {}
         self.running: dict[str, subprocess.Popen[bytes]] = {}
 
     def __enter__(self) -> "NodeProcesses":
@@ -66,6 +73,7 @@ class NodeProcesses:
         self.stop(*self.running)
 
     def start(self, node: str, **parameters: Any) -> None:
+        self._parameters[node] = parameters
         arguments = [*self._extra, *ros_arguments(parameters, self._namespace)]
         self.running[node] = subprocess.Popen(
             [sys.executable, "-m", f"lcil_ros.nodes.{node}", *arguments],
@@ -78,7 +86,7 @@ class NodeProcesses:
     def start_robot(self, **arguments: object) -> None:
         """Starts what bringup.launch.py does, from the same arguments."""
         for node, names in ROBOT_NODES.items():
-            self.start(node, **{name: arguments[name] for name in names if arguments.get(name)})
+            self.start(node, **{name: arguments[name] for name in names if name in arguments})
 
     def stop(self, *nodes: str) -> None:
         ending = [self.running.pop(node) for node in nodes]
@@ -92,9 +100,19 @@ class NodeProcesses:
                 process.wait()
 
     def ended(self) -> tuple[str, int] | None:
-        """A node that has ended by itself, with its exit status."""
-        statuses = ((node, process.poll()) for node, process in self.running.items())
-        return next(((node, status) for node, status in statuses if status is not None), None)
+        """A node that has ended for good, with its exit status. Starts the others again."""
+        for node, process in list(self.running.items()):
+            if (status := process.poll()) is None:
+                continue
+            if node not in RESPAWNED:
+                return node, status
+            if (
+                time.monotonic() - self._down_since.setdefault(node, time.monotonic())
+                > RESPAWN_DELAY_S
+            ):
+                del self._down_since[node]
+                self.start(node, **self._parameters[node])
+        return None
 
     def check(self) -> None:
         if ended := self.ended():

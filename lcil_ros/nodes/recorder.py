@@ -1,24 +1,27 @@
-"""The recorder node: each demonstration becomes a recording of its own."""
+"""The recorder node: each demonstration becomes a recording of its own.
+
+A take is begun by a service call, or by a lesson that the control node's ticks announce.
+"""
 
 import time
 from collections import deque
+from collections.abc import Sequence
 from functools import partial
 from pathlib import Path
 from typing import Any
 
 from rclpy.callback_groups import ReentrantCallbackGroup
-from rclpy.clock import Clock, ClockType
 from rclpy.node import Node
 from rclpy.task import Future
 from std_msgs.msg import String
 from std_srvs.srv import SetBool
 
-from lcil_ros.core import Driver
+from lcil_ros.core import Driver, Ending, Showing
 from lcil_ros.episodes.writer import EpisodeWriter, recorded_topics
 from lcil_ros.errors import InputError, LcilError
 from lcil_ros.language.words import checked_sentences
 from lcil_ros.nodes import graph
-from lcil_ros.nodes.runtime import declare, run_node, seconds
+from lcil_ros.nodes.runtime import declare, run_node, seconds, steady_clock
 from lcil_ros.nodes.subscriptions import RawSubscriptions
 from lcil_ros.robot.messages import MessageTypes
 from lcil_ros.robot.robot_file import dump_robot, load_robot
@@ -28,7 +31,7 @@ from lcil_ros.srv import StartDemonstration
 MAX_TAKE_S = 600.0
 # How long a start waits for the sensors, and for the control node, which may be loading a model.
 _SENSOR_WAIT_S, _CONTROL_WAIT_S = 3.0, 20.0
-_PRE_ROLL = 5
+_PRE_ROLL_TICKS = 2
 
 
 class RecorderNode(Node):
@@ -46,16 +49,17 @@ class RecorderNode(Node):
         self._take_started, self._driven, self._mishap = 0.0, False, ""
         self._tick: Tick | None = None
         self._tick_came = -float("inf")
+        self._lesson, self._take_is_lesson = 0, False
         self._waiting: list[Any] = []
         # The first tick of a take is made of messages that came before it.
         self._recent: dict[str, deque[tuple[bytes, float]]] = {
-            topic: deque(maxlen=1 if topic == TICK_TOPIC else _PRE_ROLL)
+            topic: deque(maxlen=_PRE_ROLL_TICKS if topic == TICK_TOPIC else 1000)
             for topic in [*(seen.topic for seen in self._robot.observations.values()), TICK_TOPIC]
         }
         subscriptions = RawSubscriptions(self)
         for topic, type_name in recorded_topics(self._robot).items():
             subscriptions.add(topic, type_name, partial(self._on_message, topic), depth=100)
-        self.create_timer(0.1, self._on_timer, clock=Clock(clock_type=ClockType.STEADY_TIME))
+        self.create_timer(0.1, self._on_timer, clock=steady_clock())
         self.create_service(
             StartDemonstration,
             graph.START_DEMONSTRATION,
@@ -71,16 +75,37 @@ class RecorderNode(Node):
 
     def _on_message(self, topic: str, raw: bytes) -> None:
         now = seconds(self)
-        if topic in self._recent:
-            self._recent[topic].append((raw, now))
         if topic == TICK_TOPIC:
             self._tick, self._tick_came = Tick.decode(self._types, raw), time.monotonic()
             self._driven |= self._tick.held_by is Driver.HUMAN and bool(self._tick.held.any())
+            self._follow(self._tick.showing)
+        if (recent := self._recent.get(topic)) is not None:
+            recent.append((raw, now))
+            while (
+                len(recent) > 2 and now - recent[1][1] > (_PRE_ROLL_TICKS + 1) / self._robot.rate_hz
+            ):
+                recent.popleft()
         if self._take:
             try:
                 self._take.write(topic, raw, now)
             except OSError as error:
                 self._interrupt(f"writing failed: {error.strerror}")
+
+    def _follow(self, showing: Showing) -> None:
+        """A lesson that begins during another take is already being recorded."""
+        lesson = showing.number if showing.sentences else 0
+        if lesson == self._lesson:
+            return
+        ended, self._lesson = self._lesson, lesson
+        try:
+            if self._take and self._take_is_lesson:
+                known = showing.ending if showing.number == ended else None
+                self.get_logger().info(self._keep(known or Ending.INTERRUPTED))
+            if lesson and not self._take:
+                self._start(checked_sentences("\n".join(showing.sentences)), showing.progress)
+                self._take_is_lesson = True
+        except (LcilError, OSError) as error:
+            self.get_logger().error(f"the demonstration is not recorded: {error}")
 
     def _on_timer(self) -> None:
         while self._waiting:
@@ -92,6 +117,8 @@ class RecorderNode(Node):
         try:
             sentences = checked_sentences(request.command)
             await self._until_ready()
+            if self._take and self._take_is_lesson:
+                self._keep(Ending.PARTIAL)
             self._start(sentences)
             reply.success, reply.message = True, f"recording '{sentences[0]}'"
         except (LcilError, OSError) as error:
@@ -117,30 +144,32 @@ class RecorderNode(Node):
         silent = [f"nothing has come on {topic}" for topic, got in self._recent.items() if not got]
         return self._tick.fault or "".join(silent[:1]), _SENSOR_WAIT_S
 
-    def _start(self, sentences: list[str]) -> None:
+    def _start(self, sentences: list[str], progress: Sequence[float] = ()) -> None:
         if self._take:
             raise LcilError("a demonstration is being recorded already; finish that one first")
         take = EpisodeWriter(
-            self._data, self._robot, sentences, self._types, self.resolve_topic_name
+            self._data,
+            self._robot,
+            sentences,
+            self._types,
+            self.resolve_topic_name,
+            progress=progress,
         )
         earlier = [(now, topic, raw) for topic, got in self._recent.items() for raw, now in got]
         for now, topic, raw in sorted(earlier):
             take.write(topic, raw, now)
         self._take, self._take_started = take, time.monotonic()
-        self._driven, self._mishap = False, ""
+        self._driven, self._take_is_lesson, self._mishap = False, False, ""
         self.get_logger().info(f"recording '{sentences[0]}'")
 
     def _on_finish(self, request: Any, reply: Any) -> Any:
-        take, self._take = self._take, None
         try:
-            if take is None:
+            if self._take is None:
                 raise LcilError(self._mishap or "no demonstration is being recorded")
             if request.data:
-                reply.message = f"kept {take.keep()}"
-                if not self._driven:
-                    topics = ", ".join(one.input_topic for one in self._robot.actions.values())
-                    reply.message += f", but nobody drove on {topics}, so it teaches nothing"
+                reply.message = self._keep(Ending.FINISHED)
             else:
+                take, self._take = self._take, None
                 take.discard()
                 reply.message = "discarded"
             reply.success = True
@@ -150,12 +179,25 @@ class RecorderNode(Node):
         self.get_logger().info(reply.message)
         return reply
 
+    def _keep(self, ending: Ending) -> str:
+        take, self._take = self._take, None
+        assert take is not None
+        kept = f"kept {take.keep(ending)}"
+        if ending is Ending.INTERRUPTED:
+            return f"{kept}, but it was broken off, so it teaches nothing"
+        if self._driven:
+            return kept
+        topics = ", ".join(one.input_topic for one in self._robot.actions.values())
+        return f"{kept}, but nobody drove on {topics}, so it teaches nothing"
+
     def _interrupt(self, reason: str) -> None:
         """Keeps what there is of a take that nobody finished. Training leaves it out."""
         take, self._take = self._take, None
         if take:
             try:
-                self._mishap = f"{reason}; the unfinished take is in {take.keep(finished=False)}"
+                self._mishap = (
+                    f"{reason}; the unfinished take is in {take.keep(Ending.INTERRUPTED)}"
+                )
             except OSError:
                 self._mishap = f"{reason}; what was written is in {take.draft}"
             self.get_logger().warning(self._mishap)

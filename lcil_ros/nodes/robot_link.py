@@ -6,14 +6,13 @@ from collections.abc import Callable
 from functools import partial
 from typing import Any
 
-from rclpy.clock import Clock, ClockType
 from rclpy.qos import QoSProfile, ReliabilityPolicy
 
 from lcil_ros.control.loop import ControlLoop
 from lcil_ros.core import Array, Mode, Outcome, Step
 from lcil_ros.errors import SensorError
 from lcil_ros.nodes.graph import message_class
-from lcil_ros.nodes.runtime import seconds
+from lcil_ros.nodes.runtime import seconds, steady_clock
 from lcil_ros.nodes.subscriptions import RawSubscriptions
 from lcil_ros.robot.messages import MessageTypes
 from lcil_ros.robot.ticks import TICK_TOPIC, TICK_TYPE
@@ -68,7 +67,7 @@ class RobotLink:
         ]
         for name, seen in self._robot.observations.items():
             self._subscriptions.add(seen.topic, seen.type, partial(self._on_sensor, name), depth=1)
-        steady = Clock(clock_type=ClockType.STEADY_TIME)
+        steady = steady_clock()
         self._timers = [node.create_timer(period, self._watch, clock=steady)]
         if self._robot.paced_by is None:
             simulated = node.get_parameter("use_sim_time").value

@@ -8,6 +8,7 @@ from typing import Any
 
 import rclpy
 from rcl_interfaces.msg import ParameterDescriptor
+from rclpy.clock import Clock, ClockType
 from rclpy.executors import SingleThreadedExecutor
 from rclpy.signals import SignalHandlerOptions
 
@@ -49,6 +50,11 @@ def declare(node: Any, name: str, default: Any, description: str, **descriptor: 
     """Declares a parameter, and returns its value."""
     described = ParameterDescriptor(description=description, **descriptor)
     return node.declare_parameter(name, default, described).value
+
+
+def steady_clock() -> Any:
+    """For timers that must go on when simulated time does not."""
+    return Clock(clock_type=ClockType.STEADY_TIME)
 
 
 def seconds(node: Any) -> float:

@@ -17,6 +17,7 @@ from lcil_ros.robot.messages import MessageTypes
 from lcil_ros.robot.robot_file import load_robot
 from lcil_ros.srv import ResetWorld, StartDemonstration
 from lcil_ros.worlds import WORLDS
+from lcil_ros.worlds.yard.changes import apply_change
 from lcil_ros.worlds.yard.teacher import Teacher, target_of
 from lcil_ros.worlds.yard.topics import sensor_messages
 from lcil_ros.worlds.yard.world import STEP_S, Yard
@@ -86,6 +87,12 @@ class SimulatorNode(Node):
 
     def _on_reset(self, request: Any, reply: Any) -> Any:
         self._reset(request.seed)
+        try:
+            if request.change:
+                apply_change(self._world, request.change, request.change_seed)
+        except InputError as error:
+            reply.message = str(error)
+            return reply
         reply.success, reply.message = True, f"layout {request.seed}"
         return reply
 

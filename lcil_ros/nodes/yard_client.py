@@ -1,5 +1,6 @@
 """Works the simulated yard and its teacher from outside, over ROS."""
 
+import time
 from collections.abc import Sequence
 from typing import Any
 
@@ -16,6 +17,7 @@ _SETTLE_S = 0.4
 class YardClient:
     def __init__(self, operator: Operator) -> None:
         self._operator = operator
+        self.last_take_ended = 0.0
         self._states = operator.listen(WorldState, graph.WORLD_STATE, graph.EVERY_LATCHED)
 
     @property
@@ -31,8 +33,10 @@ class YardClient:
             f"The robot is at the {self.state.at}." if self.state.at else "The robot is at nothing."
         )
 
-    def reset(self, seed: int, change: str = "") -> None:
-        self._operator.call(ResetWorld, graph.RESET_WORLD, seed=seed, change=change)
+    def reset(self, seed: int, change: str = "", change_seed: int = 0) -> None:
+        self._operator.call(
+            ResetWorld, graph.RESET_WORLD, seed=seed, change=change, change_seed=change_seed
+        )
         self._operator.pause(_SETTLE_S)
 
     def is_at(self, text: str) -> bool:
@@ -55,10 +59,15 @@ class YardClient:
     def demonstrate(self, sentences: Sequence[str]) -> bool:
         """Records the teacher. The take is kept only if it went well, which is returned."""
         self._operator.start_demonstration(sentences)
+        return self.answer_request(sentences[0])
+
+    def answer_request(self, text: str) -> bool:
+        """Drives, which a request has the recorder record, and keeps the take if it went well."""
         arrived = False
         try:
-            arrived = self.drive(sentences[0])
+            arrived = self.drive(text)
         finally:
             self._operator.finish_demonstration(keep=arrived)
+            self.last_take_ended = time.monotonic()
         self._operator.wait(lambda: self._operator.status.mode != "teleop", "teleop to end")
         return arrived

@@ -4,15 +4,18 @@ from collections import deque
 from collections.abc import Sequence
 from dataclasses import dataclass
 
+import cv2
 import numpy as np
 from pydantic import BaseModel, ConfigDict
 
-from lcil_ros.core import Array, Frame
+from lcil_ros.core import Array, Frame, progress_steps
 from lcil_ros.episodes.episode import Episode
 from lcil_ros.errors import InputError, SensorError
+from lcil_ros.policies.familiarity import Track, view
 
 _CONSTANT_BELOW = 1e-4
 _CLIP = 8.0
+_MEAN_LEVEL, _MAX_GAIN = 135.0, 10.0
 
 
 class Scale(BaseModel):
@@ -56,7 +59,7 @@ class Preprocessor(BaseModel):
             states = [_state(vectors, episode.observations, len(episode)) for episode in episodes]
         except SensorError as error:
             raise InputError(f"the episodes differ from each other: {error}") from None
-        progress = [_increments(episode.held).cumsum(axis=0) for episode in episodes]
+        progress = [progress_steps(e.held).cumsum(axis=0) + (e.progress or 0) for e in episodes]
         return Preprocessor(
             cameras=[name for name in first if name not in vectors],
             vectors=vectors,
@@ -72,40 +75,46 @@ class Preprocessor(BaseModel):
 
 @dataclass(frozen=True)
 class Inputs:
-    """The last k ticks, oldest first.
+    """One tick: each camera's exposed image, and the standardised state and held command.
 
-    `images` has (k, height, width, 3) for each camera. `vector` holds the k states, the k held
-    commands, and the progress since the command began: ticks, and each field's summed commands.
+    `vector` holds the last k states and held commands, oldest first, and the run's progress.
     Without progress, "turn left" could never end on a robot that does not see its heading.
     """
 
     images: list[Array]
+    state: Array
+    command: Array
     vector: Array
 
 
 class Window:
     """The moving window of one run. Its first tick stands in for those before it."""
 
-    def __init__(self, preprocessor: Preprocessor, length: int) -> None:
-        self._preprocessor = preprocessor
-        self._ticks: deque[tuple[list[Array], Array, Array]] = deque(maxlen=length)
-        self._length = length
-        self._progress = np.zeros(len(preprocessor.progress.mean))
+    def __init__(self, preprocessor: Preprocessor, length: int, progress: Sequence[float]) -> None:
+        self._preprocessor, self._length = preprocessor, length
+        self._ticks: deque[tuple[Array, Array]] = deque(maxlen=length)
+        self._progress = np.array(progress or [0.0] * len(preprocessor.progress.mean))
 
     def push(self, frame: Frame, held: Array) -> Inputs:
         scales = self._preprocessor
-        state = scales.state.apply(_state(scales.vectors, frame.arrays))
-        tick = ([frame.arrays[name] for name in scales.cameras], state, scales.action.apply(held))
+        tick = (scales.state.apply(_state(scales.vectors, frame.arrays)), scales.action.apply(held))
         self._ticks.extend([tick] * (1 if self._ticks else self._length))
-        self._progress += _increments(held)
-        images, states, commands = zip(*self._ticks, strict=True)
+        self._progress += progress_steps(held)
+        states, commands = zip(*self._ticks, strict=True)
         vector = np.concatenate([*states, *commands, scales.progress.apply(self._progress)])
-        cameras = [np.stack(one) for one in zip(*images, strict=True)]
-        return Inputs(cameras, vector.clip(-_CLIP, _CLIP))
+        images = [_expose(frame.arrays[name]) for name in scales.cameras]
+        return Inputs(images, *tick, vector.clip(-_CLIP, _CLIP))
 
 
-def _increments(held: Array) -> Array:
-    return np.concatenate([np.ones_like(held[..., :1]), held], axis=-1)
+def track_of(inputs: Sequence[Inputs]) -> Track:
+    rows = [(one.state, one.command, view(one.images, one.state)) for one in inputs]
+    return Track(*map(np.stack, zip(*rows, strict=True)))
+
+
+def _expose(image: Array) -> Array:
+    """Brings a picture to one mean level, so that dim light alone changes nothing."""
+    level = max(sum(cv2.mean(image)) / 3, _MEAN_LEVEL / _MAX_GAIN)
+    return np.asarray(cv2.convertScaleAbs(image, alpha=_MEAN_LEVEL / level))
 
 
 def _state(vectors: dict[str, int], arrays: dict[str, Array], *rows: int) -> Array:

@@ -2,9 +2,12 @@
 
 manifest.json            the format's version, the robot, the tasks, the preprocessor, the threshold
 weights.safetensors      the network
-calibration.safetensors  the doubts on held-out episodes, from which the threshold follows
+familiarity.safetensors  the usual scenes and responses
+calibration.safetensors  the doubts on familiar episodes, from which the threshold follows
 """
 
+import hashlib
+import os
 import shutil
 import tempfile
 from dataclasses import dataclass
@@ -15,33 +18,44 @@ import numpy as np
 import safetensors.numpy
 import safetensors.torch
 import torch
-from pydantic import BaseModel, Field, ValidationError
+from pydantic import BaseModel, Field
 from safetensors import SafetensorError
 
 from lcil_ros.control.asking import Alarm, Calibration
+from lcil_ros.core import Array
+from lcil_ros.documents import read_document
+from lcil_ros.episodes.folder import KEPT
 from lcil_ros.errors import InputError, choices
 from lcil_ros.files import publish_folder, share_folder
+from lcil_ros.policies.familiarity import Familiarity
 from lcil_ros.policies.inputs import Preprocessor
 from lcil_ros.policies.network import Network
 from lcil_ros.policies.presets import Preset
-from lcil_ros.robot.robot_file import explain
 from lcil_ros.robot.spec import Robot, differences
 
 MANIFEST = "manifest.json"
 WEIGHTS = "weights.safetensors"
+FAMILIARITY = "familiarity.safetensors"
 CALIBRATION = "calibration.safetensors"
 
 
 class Task(BaseModel):
+    """`episodes` names its demonstrations, oldest first."""
+
     sentences: Annotated[list[str], Field(min_length=1)]
-    episodes: int
-    longest_s: Annotated[float, Field(gt=0, allow_inf_nan=False)]
+    episodes: list[str]
+    longest_s: Annotated[float, Field(ge=0, allow_inf_nan=False)]
 
 
 class Manifest(BaseModel):
-    """`threshold` is the one for the default settings; the calibration gives any other."""
+    """`threshold` is the one for the default settings; the calibration gives any other.
+
+    `id` is a hash of the weights. `data` leads from the model's folder to the data folder.
+    """
 
     version: Literal[1] = 1
+    id: Annotated[str, Field(pattern=r"^[0-9a-f]*$")] = ""
+    data: str = ""
     policy: str
     preset: Preset
     robot: str
@@ -57,6 +71,14 @@ class Manifest(BaseModel):
     doubts: list[str] = []
     threshold: float = 0.0
 
+    @property
+    def rate_hz(self) -> float:
+        return float(self.fingerprint["rate_hz"])
+
+    @property
+    def episodes(self) -> set[str]:
+        return {*self.trained_on, *self.held_out}
+
     def build_network(self) -> Network:
         return Network(
             self.preset, self.preprocessor, len(self.tasks), self.vocabulary, self.word_width
@@ -67,6 +89,7 @@ class Manifest(BaseModel):
 class Model:
     manifest: Manifest
     network: Network
+    familiarity: Familiarity
     calibration: Calibration
 
     def check_fits(self, robot: Robot) -> None:
@@ -77,23 +100,30 @@ class Model:
                 + "; ".join(found)
             )
 
-    def save(self, folder: Path) -> Path | None:
+    def save(self, folder: Path, data: Path | None = None) -> Path | None:
         """The folder appears whole or not at all. Returns where a model that was there went."""
         check_writable(folder)
-        manifest = self.manifest.model_copy(
+        tensors = {name: one.cpu().contiguous() for name, one in self.network.state_dict().items()}
+        weights = safetensors.torch.save(tensors)
+        self.manifest = self.manifest.model_copy(
             update={
+                "id": hashlib.sha256(weights).hexdigest()[:12],
+                "data": os.path.relpath(data.resolve(), folder.resolve()) if data else "",
                 "doubts": list(self.calibration.names),
                 "threshold": Alarm(self.calibration).threshold,
             }
         )
-        weights = {name: one.cpu().contiguous() for name, one in self.network.state_dict().items()}
-        traces = {f"{at:05}": trace for at, trace in enumerate(self.calibration.traces)}
+        files = {
+            MANIFEST: self.manifest.model_dump_json(indent=1).encode(),
+            WEIGHTS: weights,
+            FAMILIARITY: safetensors.numpy.save(vars(self.familiarity)),
+            CALIBRATION: safetensors.numpy.save(traces_by_name(self.calibration.traces)),
+        }
         with tempfile.TemporaryDirectory(dir=folder.parent, prefix=".draft-") as scratch:
             draft = Path(scratch) / "model"
             draft.mkdir()
-            (draft / MANIFEST).write_text(manifest.model_dump_json(indent=1), encoding="utf-8")
-            (draft / WEIGHTS).write_bytes(safetensors.torch.save(weights))
-            (draft / CALIBRATION).write_bytes(safetensors.numpy.save(traces))
+            for name, content in files.items():
+                (draft / name).write_bytes(content)
             earlier = _set_aside(folder) if (folder / MANIFEST).exists() else None
             publish_folder(draft, folder)
         return earlier
@@ -129,20 +159,41 @@ def find_model(path_or_name: str | Path) -> Path:
     )
 
 
+def read_manifest(folder: Path) -> Manifest:
+    return read_document(Manifest, folder / MANIFEST)
+
+
+def data_folders(path_or_name: str | Path) -> list[Path]:
+    """Where a model's episodes may be: where it was trained, and around a learned model."""
+    folder = find_model(path_or_name)
+    around = [data for data in folder.parents[2:3] if (data / KEPT).is_dir()]
+    return [*around, (folder / read_manifest(folder).data).resolve()]
+
+
 def load_model(path_or_name: str | Path, device: torch.device | None = None) -> Model:
     folder = find_model(path_or_name)
+    manifest = read_manifest(folder)
     try:
-        manifest = Manifest.model_validate_json((folder / MANIFEST).read_text(encoding="utf-8-sig"))
         network = manifest.build_network()
         network.load_state_dict(safetensors.torch.load_file(folder / WEIGHTS))
-        stored = safetensors.numpy.load_file(folder / CALIBRATION)
-    except ValidationError as error:
-        raise InputError(f"{folder / MANIFEST}: {explain(error)}") from None
-    except (OSError, RuntimeError, SafetensorError, UnicodeError) as error:
+        familiarity = Familiarity(**safetensors.numpy.load_file(folder / FAMILIARITY))
+    except (OSError, RuntimeError, SafetensorError, TypeError) as error:
         cause = " ".join(str(error).split())[:200]
         raise InputError(f"the model in {folder} is damaged ({cause}); train it again") from None
-    traces = tuple(trace for _, trace in sorted(stored.items()))
-    sound = [t.shape[1:] == (len(manifest.doubts),) and np.isfinite(t).all() for t in traces]
-    if not traces or not all(sound):
-        raise InputError(f"{folder / CALIBRATION} does not match the manifest; train it again")
-    return Model(manifest, network.to(device).eval(), Calibration(tuple(manifest.doubts), traces))
+    traces = read_traces(folder / CALIBRATION, len(manifest.doubts))
+    calibration = Calibration(tuple(manifest.doubts), traces)
+    return Model(manifest, network.to(device).eval(), familiarity, calibration)
+
+
+def traces_by_name(traces: tuple[Array, ...]) -> dict[str, Array]:
+    return {f"{at:05}": trace for at, trace in enumerate(traces)}
+
+
+def read_traces(path: Path, doubts: int) -> tuple[Array, ...]:
+    try:
+        traces = tuple(trace for _, trace in sorted(safetensors.numpy.load_file(path).items()))
+    except (OSError, SafetensorError) as error:
+        raise InputError(f"{path} is damaged ({error})") from None
+    if not traces or not all(t.shape[1:] == (doubts,) and np.isfinite(t).all() for t in traces):
+        raise InputError(f"{path} is damaged: it does not match the model's manifest")
+    return traces

@@ -5,7 +5,10 @@ from torch import Tensor, nn
 
 CHANNELS = 32
 KEYPOINTS = 8
+# The command chooses what these keypoints look for. The others serve every command alike.
+_COMMANDED = 2
 FEATURES = 4 * KEYPOINTS
+_BANDS = 3
 
 
 def _convolution(inputs: int, outputs: int, size: int, stride: int) -> list[nn.Module]:
@@ -21,10 +24,11 @@ class CameraEncoder(nn.Module):
         super().__init__()
         self.trunk = nn.Sequential(
             *_convolution(3, 16, 4, 2),
-            *_convolution(16, CHANNELS, 3, 2),
+            *_convolution(16, CHANNELS, 4, 2),
             *_convolution(CHANNELS, CHANNELS, 3, 1),
         )
-        self.queries = nn.Linear(context, 2 * KEYPOINTS * CHANNELS)
+        self.queries = nn.Linear(context, 2 * _COMMANDED * CHANNELS)
+        self.shared = nn.Parameter(0.15 * torch.randn(2, KEYPOINTS - _COMMANDED, CHANNELS))
         self.focus = nn.Linear(4, 1)
 
     def scene(self, images: Tensor) -> Tensor:
@@ -40,6 +44,10 @@ class CameraEncoder(nn.Module):
         pooled = [(attention * logits).sum(-1) / 4, (attention * values).sum(-1) / 2]
         return torch.cat([(attention @ _places(scene)).flatten(1), *pooled], dim=1)
 
+    def summary(self, scene: Tensor) -> Tensor:
+        """(batch, bands * CHANNELS): what each horizontal band holds, whatever the command."""
+        return torch.cat([band.mean(1) for band in scene.flatten(1, 2).tensor_split(_BANDS, 1)], 1)
+
     def grounding(self, scene: Tensor, contexts: Tensor) -> Tensor:
         """(batch, commands): how well the first keypoint of each command fits each scene.
 
@@ -50,7 +58,9 @@ class CameraEncoder(nn.Module):
         return (scene.flatten(1, 2) @ self._queries(contexts)[:, 0].T + focus).logsumexp(dim=1)
 
     def _queries(self, context: Tensor) -> Tensor:
-        return self.queries(context).unflatten(1, (2 * KEYPOINTS, CHANNELS)) / 2
+        """(batch, 2 * KEYPOINTS, CHANNELS): what each keypoint seeks, then what it reads there."""
+        own = self.queries(context).unflatten(1, (2, _COMMANDED, CHANNELS)) / 2
+        return torch.cat([own, self.shared.expand(len(own), -1, -1, -1)], dim=2).flatten(1, 2)
 
 
 def _places(scene: Tensor) -> Tensor:

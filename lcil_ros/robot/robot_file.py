@@ -7,6 +7,7 @@ from typing import Any
 import yaml
 from pydantic import ValidationError
 
+from lcil_ros.documents import explain
 from lcil_ros.errors import InputError, choices
 from lcil_ros.files import share_folder
 from lcil_ros.robot.codecs import make_codec
@@ -78,19 +79,3 @@ def parse_spec(text: str | bytes, source: str) -> Robot:
 def dump_robot(robot: Robot) -> str:
     given = robot.model_dump(mode="json", exclude_unset=True)
     return yaml.safe_dump({"version": robot.version, **given}, sort_keys=False)
-
-
-def explain(error: ValidationError) -> str:
-    """The first few problems, each with its place."""
-    lines = []
-    for problem in error.errors()[:5]:
-        place = ".".join(map(str, problem["loc"]))
-        text = problem["msg"].removeprefix("Value error, ")
-        if problem["type"] == "missing":
-            text = "is missing"
-        elif problem["type"] != "value_error" and isinstance(problem["input"], str | int | float):
-            text += f", not {str(problem['input'])[:60]!r}"
-        if "limits" in problem["loc"]:
-            text += " (a limit is [lowest, highest])"
-        lines.append(f"{place}: {text}" if place else text)
-    return "\n  ".join(lines)

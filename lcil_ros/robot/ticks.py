@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from lcil_ros.core import Array, Driver, Mode
+from lcil_ros.core import Array, Driver, Ending, Mode, Showing
 from lcil_ros.robot.messages import MessageTypes, stamp_fields, stamp_seconds
 
 TICK_TOPIC = "lcil/tick"
@@ -21,6 +21,7 @@ class Tick:
     held_by: Driver
     checksums: dict[str, int]
     fault: str
+    showing: Showing
 
     def encode(self, types: MessageTypes) -> bytes:
         values = {
@@ -30,6 +31,10 @@ class Tick:
             "sources": list(self.checksums),
             "checksums": np.array(list(self.checksums.values()), np.uint32),
             "fault": self.fault,
+            "lesson": self.showing.number,
+            "lesson_sentences": list(self.showing.sentences),
+            "lesson_progress": np.array(self.showing.progress, np.float64),
+            "lesson_ending": self.showing.ending.value if self.showing.ending else "",
         }
         return types.encode(TICK_TYPE, values | stamp_fields("stamp", self.time))
 
@@ -43,4 +48,10 @@ class Tick:
             Driver(message.held_by),
             dict(zip(message.sources, message.checksums.tolist(), strict=True)),
             message.fault,
+            Showing(
+                message.lesson,
+                tuple(message.lesson_sentences),
+                tuple(message.lesson_progress.tolist()),
+                Ending(message.lesson_ending) if message.lesson_ending else None,
+            ),
         )

@@ -1,6 +1,6 @@
 """Episodes as tensors on the training device, and batches drawn from them."""
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -10,7 +10,7 @@ from torch import Tensor
 from lcil_ros.core import Array
 from lcil_ros.episodes.episode import Episode
 from lcil_ros.language.word_vectors import word_vectors
-from lcil_ros.policies.inputs import Window
+from lcil_ros.policies.inputs import Window, track_of
 from lcil_ros.policies.model import Manifest
 
 # The end of a take counts as done for this long, even if the robot was still moving.
@@ -18,6 +18,8 @@ MIN_DONE_S = 0.3
 MIN_DONE_TICKS = 3
 _WORDINGS_PER_TASK = 2
 _MAX_TASKS_PER_BATCH = 16
+# The share of a batch that new episodes get in fine-tuning.
+_NEW_SHARE = 1 / 3
 
 
 @dataclass(frozen=True)
@@ -29,6 +31,7 @@ class Batch:
     """
 
     images: list[Tensor]
+    state: Tensor
     vector: Tensor
     action: Tensor
     done: Tensor
@@ -48,7 +51,10 @@ def done_labels(episode: Episode, rate_hz: float) -> Array:
 
 
 class Dataset:
-    """Draws every task equally often, however many episodes it has."""
+    """Draws every task equally often, however many episodes it has. Held-out ones are left out.
+
+    The episodes named in `new` get a share of each batch to themselves.
+    """
 
     def __init__(
         self,
@@ -56,26 +62,38 @@ class Dataset:
         episodes: Sequence[Episode],
         tasks: Sequence[int],
         device: torch.device,
+        new: Collection[str] = (),
     ) -> None:
         def stored(parts: list[Array]) -> Tensor:
             return torch.from_numpy(np.concatenate(parts)).to(device)
 
         scales, length = manifest.preprocessor, manifest.preset.window
-        rate_hz = float(manifest.fingerprint["rate_hz"])
+        kept = [at for at, episode in enumerate(episodes) if episode.name not in manifest.held_out]
+        episodes, tasks = [episodes[at] for at in kept], [tasks[at] for at in kept]
         starts = np.cumsum([0, *map(len, episodes)])[:-1]
-        vectors, windows, rows = [], [], {task: list[int]() for task in tasks}
+        images, vectors, windows, self.tracks = [], [], [], []
+        rows: dict[tuple[int, bool], list[int]] = {}
         for episode, task, start in zip(episodes, tasks, starts, strict=True):
-            window = Window(scales, length)
-            vectors.append(np.stack([window.push(*tick).vector for tick in episode.frames()]))
+            window = Window(scales, length, episode.progress)
+            inputs = [window.push(*tick) for tick in episode.frames()]
+            images += [one.images for one in inputs]
+            vectors.append(np.stack([one.vector for one in inputs]))
+            self.tracks.append(track_of(inputs))
             ticks = np.arange(len(episode))
             windows.append(start + np.maximum(ticks[:, None] + np.arange(1 - length, 1), 0))
-            rows[task] += (start + ticks[episode.shown]).tolist()
+            rows.setdefault((task, episode.name in new), []).extend(start + ticks[episode.shown])
         self._device = device
-        self._rows = {task: np.array(found) for task, found in rows.items()}
-        self._images = [stored([e.observations[name] for e in episodes]) for name in scales.cameras]
+        self._groups = [(task, np.array(found)) for (task, _), found in rows.items()]
+        self._is_new = np.array([is_new for _, is_new in rows])
+        self._states = stored([track.states for track in self.tracks])
+        self._images = [
+            torch.from_numpy(np.stack(one)).to(device) for one in zip(*images, strict=True)
+        ]
         self._vectors, self._windows = stored(vectors), stored(windows)
         self._actions = stored([scales.action.apply(episode.actions) for episode in episodes])
-        self._done = stored([done_labels(episode, rate_hz) for episode in episodes]).float()
+        self._done = stored(
+            [done_labels(episode, manifest.rate_hz) for episode in episodes]
+        ).float()
         self._sentences = [task.sentences for task in manifest.tasks]
         self._word_vectors: dict[str, Tensor] = {}
         if manifest.preset.condition == "sentence":
@@ -84,21 +102,29 @@ class Dataset:
             self._word_vectors = {s: one.to(device) for s, one in zip(every, found, strict=True)}
 
     def __len__(self) -> int:
-        return sum(map(len, self._rows.values()))
+        return sum(len(rows) for _, rows in self._groups)
 
     def sample(self, size: int, rng: np.random.Generator) -> Batch:
-        tasks = rng.permutation(list(self._rows))[:_MAX_TASKS_PER_BATCH].repeat(_WORDINGS_PER_TASK)
+        shuffled = rng.permutation(len(self._groups))
+        old, new = (
+            shuffled[self._is_new[shuffled] == kind][:_MAX_TASKS_PER_BATCH] for kind in (0, 1)
+        )
+        groups = [self._groups[at] for at in np.concatenate([old, new]).repeat(_WORDINGS_PER_TASK)]
+        tasks = np.array([task for task, _ in groups])
         wordings = [self._sentences[task] for task in tasks]
         sentences = [options[rng.integers(len(options))] for options in wordings]
-        command = np.arange(size) % len(tasks)
-        picks = zip(tasks[command], rng.random(size), strict=True)
-        rows = [self._rows[task][int(at * len(self._rows[task]))] for task, at in picks]
-        return self.batch(np.array(rows), command, sentences, tasks)
-
-    def batch(self, rows: Array, command: Array, sentences: list[str], tasks: Array) -> Batch:
+        old_commands = len(old) * _WORDINGS_PER_TASK
+        command = np.arange(size) % old_commands
+        if len(new):
+            count = round(_NEW_SHARE * size)
+            command[:count] = old_commands + np.arange(count) % (len(groups) - old_commands)
+            rng.shuffle(command)
+        picks = zip(command, rng.random(size), strict=True)
+        rows = [groups[at][1][int(where * len(groups[at][1]))] for at, where in picks]
         index = torch.as_tensor(rows, device=self._device)
         return Batch(
             images=[images[self._windows[index]] for images in self._images],
+            state=self._states[index],
             vector=self._vectors[index],
             action=self._actions[index],
             done=self._done[index],

@@ -6,18 +6,23 @@ from torch.nn import functional
 
 from lcil_ros.policies.network import Network
 from lcil_ros.policies.vision import CameraEncoder
+from lcil_ros.training.augmentation import vary
 from lcil_ros.training.dataset import Batch
 
 # The KL term is tempered: at full weight a few thousand ticks cannot move weights off the prior.
 KL_WEIGHT = 0.003
 SENTENCE_WEIGHT = 0.1
 DONE_WEIGHT = 0.5
-GROUNDING_WEIGHT = 0.2
+GROUNDING_WEIGHT = 0.5
 # The recent past predicts the next command so well that a network would learn to carry on, and not
 # to look. So where there is a camera, this share of the rows gets the past of another row.
 FALSE_PAST_SHARE = 0.5
 VECTOR_NOISE = 0.5
-_SHIFT_PIXELS = 2
+# In this share of the rows the command acts only through what the camera looks for. What one
+# command teaches about driving, such as going round things, then serves them all.
+CONTEXT_DROPOUT = 0.8
+# Many pictures do not show their task's subject. This bounds what such a picture can cost.
+_GROUNDING_SLACK = 0.2
 
 
 def imitation_loss(network: Network, batch: Batch, ticks: int) -> Tensor:
@@ -31,7 +36,7 @@ def imitation_loss(network: Network, batch: Batch, ticks: int) -> Tensor:
     rows = torch.arange(len(vector), device=vector.device)
     past = torch.where(torch.rand_like(vector[:, 0]) < FALSE_PAST_SHARE, rows.roll(1), rows)
     for eye, images in zip(network.eyes, batch.images, strict=True):
-        images = relight(images)
+        images = vary(images)
         # The gradient through the newest image is enough, at a third of the cost.
         with torch.no_grad():
             older = [eye(_scene(eye, one), context)[past] for one in images[:, :-1].unbind(1)]
@@ -41,6 +46,7 @@ def imitation_loss(network: Network, batch: Batch, ticks: int) -> Tensor:
             loss = loss + GROUNDING_WEIGHT * _grounding_loss(eye.grounding(scene, contexts), batch)
     if keypoints:
         vector = vector[past] + VECTOR_NOISE * torch.randn_like(vector)
+        context = context * (torch.rand_like(context[:, :1]) > CONTEXT_DROPOUT)
     outputs = network(keypoints, vector, context)
     loss = loss + functional.smooth_l1_loss(outputs.action, batch.action, beta=0.2)
     loss = loss + DONE_WEIGHT * functional.binary_cross_entropy_with_logits(
@@ -51,24 +57,18 @@ def imitation_loss(network: Network, batch: Batch, ticks: int) -> Tensor:
     return loss + KL_WEIGHT * network.head.kl() / ticks
 
 
-def relight(images: Tensor) -> Tensor:
-    """Gives each row of uint8 (batch, window, height, width, 3) another brightness and tint."""
-    rows, _, _, width, _ = images.shape
-    images = images.roll(torch.randint(-_SHIFT_PIXELS, _SHIFT_PIXELS + 1, (2,)).tolist(), (2, 3))
-    brightness = torch.empty(rows, 1, 1, 1, device=images.device).uniform_(-0.3, 0.2)
-    tint = torch.empty(rows, 1, 1, 3, device=images.device).uniform_(-0.08, 0.08)
-    # Repeated along a row of pixels, so that the product runs over long stretches of memory.
-    gain = (brightness + tint).exp().repeat(1, 1, 1, width)
-    return images.flatten(3).float().mul_(gain).clamp_(max=255).view(images.shape)
-
-
 def _grounding_loss(fits: Tensor, batch: Batch) -> Tensor:
     """Tells each picture's task from the others. Actions alone teach look-alikes apart slowly."""
     own = batch.tasks[batch.command, None] == batch.tasks
-    return (fits.logsumexp(1) - fits.masked_fill(~own, -torch.inf).logsumexp(1)).mean()
+    return (
+        -((fits.softmax(1) * own).sum(1) + _GROUNDING_SLACK).div(1 + _GROUNDING_SLACK).log().mean()
+    )
 
 
 def _scene(eye: CameraEncoder, images: Tensor) -> Tensor:
+    """Half of the time it sees a mirror image, whose features are mirrored back into place."""
     quicker = images.device.type == "cpu" and torch.cpu._is_avx512_bf16_supported()
     with torch.autocast("cpu", torch.bfloat16, enabled=quicker):
+        if torch.rand(()) < 0.5:
+            return eye.scene(images.flip(2)).flip(2).float()
         return eye.scene(images).float()

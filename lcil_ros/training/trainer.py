@@ -8,12 +8,14 @@ import numpy as np
 import torch
 
 from lcil_ros.control.asking import Calibration
+from lcil_ros.core import Array
 from lcil_ros.episodes.episode import Episode
 from lcil_ros.errors import LcilError
 from lcil_ros.language.tasks import group_into_tasks
 from lcil_ros.language.word_vectors import DEFAULT_ENCODER, word_vectors
 from lcil_ros.language.words import words
 from lcil_ros.policies.device import pick_device
+from lcil_ros.policies.familiarity import Familiarity
 from lcil_ros.policies.imitation import ImitationPolicy
 from lcil_ros.policies.inputs import Preprocessor
 from lcil_ros.policies.model import Manifest, Model, Task
@@ -21,8 +23,9 @@ from lcil_ros.policies.network import Network
 from lcil_ros.policies.presets import preset_named
 from lcil_ros.progress import Progress
 from lcil_ros.robot.spec import Robot
+from lcil_ros.training.augmentation import vary
 from lcil_ros.training.calibration import calibrate
-from lcil_ros.training.dataset import Dataset
+from lcil_ros.training.dataset import Batch, Dataset
 from lcil_ros.training.loss import imitation_loss
 
 BATCH = 64
@@ -30,6 +33,7 @@ LEARNING_RATE = 4e-3
 HELD_OUT_SHARE = 0.15
 MIN_STEPS, MAX_STEPS = 800, 4000
 _PASSES = 45
+_SCENE_BATCHES = 40
 
 
 @dataclass(frozen=True)
@@ -58,28 +62,49 @@ def train(
         preset=preset,
         robot=robot.name,
         fingerprint=robot.fingerprint,
-        tasks=_describe_tasks(wordings, episodes, tasks, robot.rate_hz),
+        tasks=describe_tasks(wordings, episodes, tasks, robot.rate_hz),
         text_encoder=recipe.text_encoder,
         word_width=word_vectors(recipe.text_encoder, ["go"])[0].shape[1] if reads_words else 0,
-        vocabulary=sorted({word for task in wordings for text in task for word in words(text)}),
+        vocabulary=vocabulary(wordings),
         preprocessor=Preprocessor.fit([episodes[at] for at in fitted]),
         seed=recipe.seed,
         trained_on=[episodes[at].name for at in fitted],
         held_out=[episodes[at].name for at in held_out],
     )
-    dataset = Dataset(
-        manifest, [episodes[at] for at in fitted], [tasks[at] for at in fitted], device
-    )
+    dataset = Dataset(manifest, episodes, tasks, device)
     torch.manual_seed(recipe.seed)
     network = manifest.build_network().to(device)
     steps = recipe.steps or min(max(_PASSES * len(dataset) // BATCH, MIN_STEPS), MAX_STEPS)
-    optimise(network, dataset, steps, rng, progress)
-    model = Model(manifest, network, Calibration((), ()))
-    familiar = held_out or fitted
-    model.calibration = calibrate(
-        ImitationPolicy(model), [episodes[at] for at in familiar], [tasks[at] for at in familiar]
-    )
+    optimise(network, dataset, steps, LEARNING_RATE, rng, progress)
+    return complete(manifest, network, dataset, episodes, tasks, rng)
+
+
+def complete(
+    manifest: Manifest,
+    network: Network,
+    dataset: Dataset,
+    episodes: Sequence[Episode],
+    tasks: Sequence[int],
+    rng: np.random.Generator,
+) -> Model:
+    """Makes a trained network a model: finds what is familiar to it, and when it should ask."""
+    scenes = [_scenes(network, dataset.sample(BATCH, rng)) for _ in range(_SCENE_BATCHES)]
+    familiarity = Familiarity.fit(np.concatenate(scenes), dataset.tracks, manifest.rate_hz)
+    model = Model(manifest, network, familiarity, Calibration((), ()))
+    model.calibration = calibrate(ImitationPolicy(model), episodes, tasks)
     return model
+
+
+@torch.inference_mode()
+def _scenes(network: Network, batch: Batch) -> Array:
+    """Varied as in training: what the network has learned to ignore is nothing new."""
+    pictures = zip(network.eyes, batch.images, strict=True)
+    summaries = [eye.summary(eye.scene(vary(images[:, -1:])[:, 0])) for eye, images in pictures]
+    return np.asarray(torch.cat([*summaries, batch.state], dim=1).cpu().numpy())
+
+
+def vocabulary(wordings: list[list[str]]) -> list[str]:
+    return sorted({word for task in wordings for text in task for word in words(text)})
 
 
 def hold_out(tasks: Sequence[int], rng: np.random.Generator) -> list[int]:
@@ -96,11 +121,12 @@ def optimise(
     network: Network,
     dataset: Dataset,
     steps: int,
+    learning_rate: float,
     rng: np.random.Generator,
     progress: Progress | None,
 ) -> None:
     optimiser = torch.optim.AdamW(
-        network.parameters(), LEARNING_RATE, betas=(0.9, 0.98), weight_decay=0, fused=True
+        network.parameters(), learning_rate, betas=(0.9, 0.98), weight_decay=0, fused=True
     )
     schedule = torch.optim.lr_scheduler.LambdaLR(
         optimiser, lambda step: min((step + 1) / 50, 1.0, 2.0 * (1 - step / steps))
@@ -122,13 +148,12 @@ def optimise(
     network.eval()
 
 
-def _describe_tasks(
+def describe_tasks(
     wordings: list[list[str]], episodes: Sequence[Episode], tasks: Sequence[int], rate_hz: float
 ) -> list[Task]:
-    lengths: list[list[int]] = [[] for _ in wordings]
-    for episode, task in zip(episodes, tasks, strict=True):
-        lengths[task].append(len(episode))
-    return [
-        Task(sentences=sentences, episodes=len(ticks), longest_s=max(ticks) / rate_hz)
-        for sentences, ticks in zip(wordings, lengths, strict=True)
-    ]
+    described = [Task(sentences=sentences, episodes=[], longest_s=0) for sentences in wordings]
+    for episode, at in zip(episodes, tasks, strict=True):
+        seconds = (len(episode) + sum(episode.progress[:1])) / rate_hz
+        described[at].episodes.append(episode.name)
+        described[at].longest_s = max(described[at].longest_s, seconds)
+    return described

@@ -26,13 +26,18 @@ _CORNERS = np.array([(1, 1), (-1, 1), (-1, -1), (1, -1)]) * BOX_HALF_SIDE
 
 @dataclass(frozen=True)
 class Look:
-    """How one episode looks. `light` multiplies red, green and blue; `sun` is a direction."""
+    """How one episode looks. `light` multiplies red, green and blue; `sun` is a direction.
+
+    `blur` is a share of the picture's width, and `pitch` tilts the camera down, in radians.
+    """
 
     light: tuple[float, ...]
     sun: float
     floor: tuple[float, ...]
     sky: tuple[float, ...]
     noise: float
+    blur: float = 0.0
+    pitch: float = 0.0
 
     @staticmethod
     def sample(rng: np.random.Generator) -> "Look":
@@ -71,8 +76,19 @@ class Camera:
             if forward > _NEAR_M and abs(left) < forward + 0.5:
                 draw = self._draw_ball if thing.shape == "ball" else self._draw_box
                 draw(image, thing, robot, look.sun)
+        if look.pitch:
+            image = self._tilt(image, look.pitch)
+        if look.blur:
+            image = cv2.GaussianBlur(image, (0, 0), look.blur * image.shape[1])
         grain = rng.standard_normal(self._size, np.float32) * np.float32(look.noise)
         return (image * np.array(look.light, np.float32) + grain).clip(0, 255).astype(np.uint8)
+
+    def _tilt(self, image: Array, pitch: float) -> Array:
+        (column, row), cos, sin = self._centre, math.cos(pitch), math.sin(pitch)
+        lens = np.array([[self._focal, 0, column], [0, self._focal, row], [0, 0, 1]])
+        warp = lens @ np.array([[1, 0, 0], [0, cos, -sin], [0, sin, cos]]) @ np.linalg.inv(lens)
+        size = image.shape[1::-1]
+        return np.asarray(cv2.warpPerspective(image, warp, size, borderMode=cv2.BORDER_REPLICATE))
 
     def _project(self, forward: float, left: float, up: float) -> tuple[int, int]:
         scale = self._focal / max(forward, _NEAR_M)

@@ -69,12 +69,13 @@ def _hides(near: Sighting, far: Sighting) -> bool:
 
 
 def sightings(things: list[Thing], robot: Pose) -> list[Sighting]:
-    """The things whose centre is in the picture, and not behind another."""
+    """The things of which a fair part is in the picture, and whose centre is not hidden."""
     located = [locate(thing, robot) for thing in things]
     return [
         one
         for one in located
-        if abs(one.bearing) < FIELD_OF_VIEW / 2 and not any(_hides(other, one) for other in located)
+        if abs(one.bearing) < FIELD_OF_VIEW / 2 + math.atan2(0.6 * BALL_RADIUS, one.distance)
+        and not any(_hides(other, one) for other in located)
     ]
 
 

@@ -17,7 +17,7 @@ _VERBS = [
 ]  # fmt: skip
 _NOUNS = {"box": ["box", "crate", "cube", "block"], "ball": ["ball", "sphere"]}
 _STOP_DISTANCE_M = 0.62
-_CLEARANCE_M = 0.5
+_CLEARANCE_M = 0.55
 _REST_STEPS = 5
 
 
@@ -77,7 +77,7 @@ def _way_past(goal: Sighting, seen: list[Sighting]) -> float:
     bearing = goal.bearing
     for other in sorted(seen, key=lambda one: -one.distance):
         if other.distance < goal.distance - 0.2:
-            width = math.asin(min(_CLEARANCE_M / other.distance, 0.75))
+            width = math.asin(min(_CLEARANCE_M / other.distance, 0.9))
             if abs(bearing - other.bearing) < width:
                 bearing = other.bearing + math.copysign(width, goal.bearing - other.bearing)
     return float(np.clip(bearing, goal.bearing - 0.45, goal.bearing + 0.45))

@@ -21,7 +21,7 @@ _ODOMETRY_NOISE = np.array([0.01, 0.02])
 
 
 class Yard(gymnasium.Env):
-    """Action: (forward m/s, leftward turn rad/s). Observation: camera, and measured speeds.
+    """Action: (forward m/s, leftward turn rad/s). Observation: camera, and speeds over the ground.
 
     `reset` takes the option `target`, such as "red box", and then gives a reward of 1 on each
     step at that thing. The observation never says what the target is. A collision terminates.
@@ -45,11 +45,12 @@ class Yard(gymnasium.Env):
         self.look = Look.sample(self.np_random)
         self.pose = Pose(0.0, 0.0, self.np_random.uniform(-math.pi, math.pi))
         self.speeds = np.zeros(2)
+        self.traction = np.ones(2)
         self.collided = False
         return self.observe(), self._info()
 
     def step(self, action: Array) -> tuple[dict[str, Array], float, bool, bool, dict[str, Any]]:
-        wanted = np.clip(action, -MAX_SPEEDS, MAX_SPEEDS)
+        wanted = self.traction * np.clip(action, -MAX_SPEEDS, MAX_SPEEDS)
         self.speeds = self.speeds + _MOTOR_RESPONSE * (wanted - self.speeds)
         distance, turn = (self.speeds * STEP_S).tolist()
         middle = self.pose.heading + turn / 2

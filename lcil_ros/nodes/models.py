@@ -1,0 +1,65 @@
+"""Keeps the control node's model the one that the learner's store names."""
+
+from concurrent.futures import Future, ThreadPoolExecutor
+from dataclasses import dataclass
+from pathlib import Path
+
+import torch
+
+from lcil_ros.control.asking import Alarm, AskingSettings
+from lcil_ros.control.controller import Controller
+from lcil_ros.policies.device import pick_device
+from lcil_ros.policies.imitation import ImitationPolicy
+from lcil_ros.policies.model import load_model
+from lcil_ros.policies.store import ModelStore
+
+
+@dataclass(frozen=True)
+class Loaded:
+    folder: Path
+    policy: ImitationPolicy
+    alarm: Alarm
+
+
+class Models:
+    """The first model is loaded at once. Later ones load in a thread, so that no tick waits."""
+
+    def __init__(
+        self, controller: Controller, data: Path, trained: str, device: str, asking: AskingSettings
+    ) -> None:
+        # One small frame at a time gains nothing from threads, and they would wait on each other.
+        torch.set_num_threads(1)
+        self._controller, self._device = controller, pick_device(device)
+        self._store = ModelStore(data, trained)
+        self._thread = ThreadPoolExecutor(1)
+        self._loading: Future[Loaded] | None = None
+        self._named = self._store.current
+        self._swap(self._load(self._named), asking)
+
+    def refresh(self, asking: AskingSettings) -> bool:
+        """Says whether another model is now in use. One that fails to load raises, once."""
+        if (named := self._store.current) != self._named:
+            self._named, self._loading = named, self._thread.submit(self._load, named)
+        if not (self._loading and self._loading.done()):
+            return False
+        loading, self._loading = self._loading, None
+        if not self._swap(loading.result(), asking):
+            self._loading = loading
+        return self._loading is None
+
+    def confirm(self) -> float:
+        threshold = self._controller.confirm()
+        self._store.save_confirmed(self.in_use.policy.model, self.in_use.alarm.confirmed)
+        return threshold
+
+    def _load(self, folder: Path) -> Loaded:
+        model = load_model(folder, self._device)
+        model.check_fits(self._controller.robot)
+        alarm = Alarm(model.calibration, confirmed=self._store.confirmed(model))
+        return Loaded(folder, ImitationPolicy(model), alarm)
+
+    def _swap(self, loaded: Loaded, asking: AskingSettings) -> bool:
+        if swapped := self._controller.swap(loaded.policy, loaded.alarm):
+            self.in_use = loaded
+            loaded.alarm.configure(asking)
+        return swapped

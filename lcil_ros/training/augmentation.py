@@ -1,0 +1,39 @@
+"""Random changes to pictures that should not change what the robot does."""
+
+import torch
+from torch import Tensor
+from torch.nn import functional
+
+_MAX_ZOOM = 0.15
+_MAX_SHIFT_PIXELS = 2
+# Of the logarithm of the gain.
+_BRIGHTNESS, _TINT = (-0.3, 0.2), (-0.15, 0.15)
+
+
+def vary(images: Tensor) -> Tensor:
+    """uint8 (batch, window, height, width, 3) to float, in another frame and another light."""
+    return _relight(_reframe(images.flatten(0, 1)).view(images.shape))
+
+
+def _reframe(images: Tensor) -> Tensor:
+    """One zoom and one shift for all of (images, height, width, 3). The edges are drawn out."""
+    zoom = float(torch.empty(()).uniform_(-_MAX_ZOOM, _MAX_ZOOM).exp())
+    size = [round(side * zoom) for side in images.shape[1:3]]
+    # Only the CPU resizes bytes, and it does so far faster than floats.
+    pixels = (images if images.device.type == "cpu" else images.float()).permute(0, 3, 1, 2)
+    zoomed = functional.interpolate(pixels, size, mode="bilinear").permute(0, 2, 3, 1)
+    shifts = torch.randint(-_MAX_SHIFT_PIXELS, _MAX_SHIFT_PIXELS + 1, (2,)).tolist()
+    rows, columns = (
+        (torch.arange(side, device=images.device) + (new - side) // 2 + shift).clamp(0, new - 1)
+        for side, new, shift in zip(images.shape[1:3], size, shifts, strict=True)
+    )
+    return zoomed.index_select(1, rows).index_select(2, columns)
+
+
+def _relight(images: Tensor) -> Tensor:
+    rows, _, _, width, _ = images.shape
+    brightness = torch.empty(rows, 1, 1, 1, device=images.device).uniform_(*_BRIGHTNESS)
+    tint = torch.empty(rows, 1, 1, 3, device=images.device).uniform_(*_TINT)
+    # Repeated along a row of pixels, so that the product runs over long stretches of memory.
+    gain = (brightness + tint).exp().repeat(1, 1, 1, width)
+    return images.flatten(3).float().mul_(gain).clamp_(max=255).view(images.shape)

@@ -1,0 +1,110 @@
+"""Ways in which the yard can differ from the one that was taught. Each draws its own strength."""
+
+import colorsys
+import math
+from collections.abc import Callable
+from dataclasses import replace
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from lcil_ros.errors import InputError, choices
+from lcil_ros.worlds.yard.scene import Pose, Thing, locate
+
+if TYPE_CHECKING:
+    from lcil_ros.worlds.yard.world import Yard
+
+Random = np.random.Generator
+OBSTACLE, STRANGER = "obstacle", "stranger"
+_ODD_PAINTS = [(150, 60, 190), (235, 235, 235), (240, 140, 30), (40, 200, 200), (40, 40, 40)]
+
+
+def darkness(yard: "Yard", rng: Random) -> None:
+    yard.look = replace(yard.look, light=tuple(np.array(yard.look.light) * rng.uniform(0.1, 0.4)))
+
+
+def new_floor(yard: "Yard", rng: Random) -> None:
+    colour = colorsys.hsv_to_rgb(rng.random(), rng.uniform(0.3, 0.8), rng.uniform(90, 200))
+    yard.look = replace(yard.look, floor=colour)
+
+
+def target_absent(yard: "Yard", rng: Random) -> None:
+    yard.things.remove(_target(yard))
+
+
+def target_repainted(yard: "Yard", rng: Random) -> None:
+    target = _target(yard)
+    paint = _ODD_PAINTS[rng.integers(len(_ODD_PAINTS))]
+    yard.things[yard.things.index(target)] = replace(target, name=STRANGER, rgb=paint)
+
+
+def new_obstacle(yard: "Yard", rng: Random) -> None:
+    """A grey crate beside the straight way to the target, close enough to be hit."""
+    seen = locate(_target(yard), yard.pose)
+    distance = max(0.7, seen.distance / 2)
+    aside = rng.choice([-1, 1]) * rng.uniform(0.2, 0.35)
+    angle = yard.pose.heading + seen.bearing + math.atan2(aside, distance)
+    x, y = yard.pose.x + distance * math.cos(angle), yard.pose.y + distance * math.sin(angle)
+    grey = (rng.uniform(50, 200),) * 3
+    yard.things.append(Thing(OBSTACLE, "box", grey, Pose(x, y, rng.uniform(0, math.pi))))
+
+
+def smeared_camera(yard: "Yard", rng: Random) -> None:
+    yard.look = replace(yard.look, blur=rng.uniform(0.015, 0.06))
+
+
+def tilted_camera(yard: "Yard", rng: Random) -> None:
+    yard.look = replace(yard.look, pitch=rng.choice([-1, 1]) * math.radians(rng.uniform(8, 20)))
+
+
+def wheel_slip(yard: "Yard", rng: Random) -> None:
+    yard.traction = np.full(2, rng.uniform(0.1, 0.5))
+
+
+def swapped_steering(yard: "Yard", rng: Random) -> None:
+    yard.traction = np.array([1.0, -1.0])
+
+
+def warm_light(yard: "Yard", rng: Random) -> None:
+    tint = np.exp(rng.uniform(0.06, 0.14) * np.array([1, 0, -1]))
+    yard.look = replace(yard.look, light=tuple(np.array(yard.look.light) * tint))
+
+
+def fewer_things(yard: "Yard", rng: Random) -> None:
+    others = [thing for thing in yard.things if thing is not _target(yard)]
+    for at in rng.permutation(len(others))[:3]:
+        yard.things.remove(others[at])
+
+
+def grainy_camera(yard: "Yard", rng: Random) -> None:
+    yard.look = replace(yard.look, noise=rng.uniform(8, 14))
+
+
+def overcast_sky(yard: "Yard", rng: Random) -> None:
+    yard.look = replace(yard.look, sky=(rng.uniform(165, 200),) * 3)
+
+
+def tired_battery(yard: "Yard", rng: Random) -> None:
+    yard.traction = np.full(2, rng.uniform(0.85, 0.95))
+
+
+CHANGES: dict[str, Callable[["Yard", Random], None]] = {
+    change.__name__: change
+    for change in [
+        darkness, new_floor, target_absent, target_repainted, new_obstacle, smeared_camera,
+        tilted_camera, wheel_slip, swapped_steering,
+        warm_light, fewer_things, grainy_camera, overcast_sky, tired_battery,
+    ]
+}  # fmt: skip
+
+
+def apply_change(yard: "Yard", name: str, seed: int) -> None:
+    """The same seed gives the same strength, whatever the layout."""
+    if name not in CHANGES:
+        raise InputError(f"there is no change '{name}'; {choices(CHANGES)}")
+    CHANGES[name](yard, np.random.default_rng([seed, 2]))
+
+
+def _target(yard: "Yard") -> Thing:
+    """Without a target, the red box stands in."""
+    return next(thing for thing in yard.things if thing.name == (yard.target or "red box"))

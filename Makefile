@@ -12,7 +12,7 @@ ifdef ROS_DISTRO
 unexport LD_LIBRARY_PATH
 endif
 
-.PHONY: demo test setup models/yard
+.PHONY: demo test setup models/yard models/demonstrators
 
 demo: setup
 	$(BIN)/lcil demo
@@ -31,6 +31,9 @@ models/yard: setup
 	$(BIN)/lcil sim yard --lessons build/lessons
 	$(BIN)/lcil train --data build/lessons --out $@
 	rm -rf build/lessons
+
+models/demonstrators: setup
+	$(BIN)/python -m lcil_ros.benchmarks.demonstrators
 
 .venv/installed: pyproject.toml setup.py requirements.txt CMakeLists.txt $(wildcard msg/* srv/* action/*)
 	test -x $(BIN)/pip || $(PYTHON) -m venv .venv

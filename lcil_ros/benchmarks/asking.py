@@ -28,7 +28,7 @@ HELD_OUT = {
     "target_repainted", "new_obstacle", "smeared_camera", "swapped_steering",
     "grainy_camera", "overcast_sky", "tired_battery",
 }  # fmt: skip
-TAUGHT_CHANGES = ["darkness", "new_floor", "tilted_camera", "smeared_camera"]
+TAUGHT_CHANGES = ["new_floor", "tilted_camera", "smeared_camera"]
 FAMILIAR, PER_CHANGE, AFTER_TEACHING, DEMONSTRATIONS = 300, 36, 60, 5
 EARLY_S = 2.0
 # Things are changed before a run. The other changes strike half of their runs after a second.
@@ -62,7 +62,7 @@ def measure(seed: int) -> dict[str, float]:
     for change, lesson in lessons.items():
         lesson["forgetting"] = before - lesson.pop("familiar_success")
         figures |= {f"{change}_{key}": value for key, value in lesson.items()}
-    gathered = {key: [one[key] for one in lessons.values()] for key in lessons["darkness"]}
+    gathered = {key: [one[key] for one in lessons.values()] for key in lessons[TAUGHT_CHANGES[0]]}
     means = {key: float(np.mean(values)) for key, values in gathered.items()}
     return figures | means | {"teach_s": max(gathered["teach_s"])}
 

@@ -31,7 +31,7 @@ from lcil_ros.training.loss import imitation_loss
 BATCH = 64
 LEARNING_RATE = 4e-3
 HELD_OUT_SHARE = 0.15
-MIN_STEPS, MAX_STEPS = 800, 4000
+MIN_STEPS, MAX_STEPS = 800, 3600
 _PASSES = 45
 _SCENE_BATCHES = 40
 

@@ -10,6 +10,7 @@ from lcil_ros.errors import InputError
 from lcil_ros.policies.imitation import ImitationPolicy
 from lcil_ros.policies.model import load_model
 from lcil_ros.policies.presets import PRESETS
+from lcil_ros.training.optimiser import orthogonalised
 from lcil_ros.training.trainer import Recipe, train
 from lcil_ros.training.yard_rig import YardRig
 from lcil_ros.worlds.yard.teacher import TAUGHT_TARGETS
@@ -43,6 +44,24 @@ def test_a_policy_follows_its_sentence_reads_it_back_and_ends(cart_model, text):
         x += held[0] / 20
     assert prediction.done and instruction.read_back == text
     assert x == pytest.approx(np.sign(SPEEDS[text]) * 0.5, abs=0.08)
+
+
+def test_the_export_agrees_with_the_network(shipped_model, yard_episodes):
+    episode = yard_episodes[1][0]
+    policy = ImitationPolicy(shipped_model)
+    policy.start(policy.instruction(episode.sentences[0], 0))
+    at_once = policy.predict_all(list(episode.frames()))
+    for one, other in zip(predictions(shipped_model, episode), at_once, strict=True):
+        np.testing.assert_allclose(one.action, other.action, atol=1e-4)
+        assert one.doubts == pytest.approx(other.doubts, rel=1e-3) and one.done == other.done
+
+
+def test_muon_evens_out_the_singular_values():
+    matrix = torch.randn(40, 12, generator=torch.Generator().manual_seed(0))
+    left, _, right = torch.linalg.svd(matrix, full_matrices=False)
+    inner = left.T @ orthogonalised(matrix) @ right.T
+    assert torch.allclose(inner, inner.diag().diag(), atol=1e-3)
+    assert ((inner.diag() > 0.6) & (inner.diag() < 1.25)).all()
 
 
 def test_whole_episodes_of_each_task_are_held_out(cart_model):

@@ -14,7 +14,8 @@ from lcil_ros.core import Policy
 from lcil_ros.episodes.replay import load_episodes
 from lcil_ros.nodes.isolation import isolate
 from lcil_ros.nodes.processes import NodeProcesses, require_ros
-from lcil_ros.policies.imitation import DRAWS, ImitationPolicy
+from lcil_ros.policies.engine import DRAWS
+from lcil_ros.policies.imitation import ImitationPolicy
 from lcil_ros.policies.model import Model
 from lcil_ros.progress import tell, track, training_progress
 from lcil_ros.training.trainer import Recipe, train
@@ -78,6 +79,7 @@ def trials(
     model: Model, first: int, count: int, asking: bool, rig: YardRig | None = None, only: str = ""
 ) -> list[Run]:
     rig, policy = rig or YardRig(), ImitationPolicy(model)
+    policy.warm_up()
     alarm = Alarm(model.calibration) if asking else None
     seeds = track(range(first, first + count), "Driving")
     return [trial(rig, policy, alarm, seed, only) for seed in seeds]

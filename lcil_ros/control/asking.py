@@ -23,6 +23,8 @@ PRIOR_SPREAD = 0.25
 PRIOR_EPISODES = 4
 # A peak counts as at most this many medians, so that one bad take cannot deafen the alarm.
 MAX_PEAK = 2.5
+# A policy strays a little further than the demonstrations on which the bounds are found.
+STRAYING = 1.1
 # After "carry on", a doubt must grow by this factor to ask again.
 EXCUSE = 1.5
 # A confirmed run counts as at most this far past the bound, so that one cannot deafen the alarm.
@@ -84,7 +86,7 @@ class Alarm:
             self.threshold = float(np.concatenate(traces).mean(axis=0) @ self._weights)
         elif names:
             peaks = np.array([self._peaks(trace) for trace in traces])
-            bounds = upper_bounds(peaks, settings.false_request_rate / len(names))
+            bounds = STRAYING * upper_bounds(peaks, settings.false_request_rate / len(names))
             # Each part is scaled to pass the threshold at its own bound, and the whole so that a
             # familiar episode's peak score is about 1.
             self.threshold = float(1 / max(np.median((peaks / bounds).max(axis=1)), _TINY))

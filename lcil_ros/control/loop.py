@@ -17,12 +17,18 @@ class ControlLoop:
         self.commands = {name: CommandCodec(a, a.type, types) for name, a in actions.items()}
         self._inputs = {name: CommandCodec(a, a.input_type, types) for name, a in actions.items()}
 
-    def tick(self, now: float) -> tuple[Step, Tick]:
+    def tick(self, now: float) -> Step:
         held, held_by = self.controller.held, self.controller.held_by
         frame = self.streams.frame(now)
         step = self.controller.tick(frame, now)
-        sources = (self.streams.checksums(), "") if isinstance(frame, Frame) else ({}, str(frame))
-        return step, Tick(now, step.mode, held, held_by, *sources, self.controller.lessons.showing)
+        self._latest = (now, step.mode, held, held_by)
+        self._fault = "" if isinstance(frame, Frame) else str(frame)
+        return step
+
+    def record(self) -> Tick:
+        """Of the tick just made. It reads every byte of each message, so send the step first."""
+        checksums = {} if self._fault else self.streams.checksums()
+        return Tick(*self._latest, checksums, self._fault, self.controller.lessons.showing)
 
     def steer(self, group: str, raw: bytes, now: float) -> Step:
         """Takes a serialised teleop message."""

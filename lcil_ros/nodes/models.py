@@ -56,7 +56,9 @@ class Models:
         model = load_model(folder, self._device)
         model.check_fits(self._controller.robot)
         alarm = Alarm(model.calibration, confirmed=self._store.confirmed(model))
-        return Loaded(folder, ImitationPolicy(model), alarm)
+        policy = ImitationPolicy(model)
+        policy.warm_up()
+        return Loaded(folder, policy, alarm)
 
     def _swap(self, loaded: Loaded, asking: AskingSettings) -> bool:
         if swapped := self._controller.swap(loaded.policy, loaded.alarm):

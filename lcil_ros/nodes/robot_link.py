@@ -105,9 +105,8 @@ class RobotLink:
             self._sent[group].append((time.monotonic(), command.tolist()))
 
     def _tick(self) -> None:
-        step, tick = self._loop.tick(seconds(self._node))
-        self.act(step)
-        self._ticks.publish(tick.encode(self._types))
+        self.act(self._loop.tick(seconds(self._node)))
+        self._ticks.publish(self._loop.record().encode(self._types))
         self.counts[TICK_TOPIC] += 1
 
     def _on_sensor(self, name: str, raw: bytes) -> None:

@@ -53,22 +53,22 @@ class BayesianLinear(nn.Module):
 class Perceptron(nn.Module):
     def __init__(self, widths: list[int], bayesian: bool) -> None:
         super().__init__()
-        self._layers = [BayesianLinear(*pair, bayesian) for pair in pairwise(widths)]
-        self.layers = nn.ModuleList(self._layers)
+        self.stages = [BayesianLinear(*pair, bayesian) for pair in pairwise(widths)]
+        self.layers = nn.ModuleList(self.stages)
 
     def forward(self, x: Tensor, drawn: list[Tensor] | None = None) -> Tensor:
         """(batch, in) to (batch, out) or, with weights from `draw`, to (draws, batch, out)."""
         if drawn:
             x = x.expand(len(drawn[0]), -1, -1)
-        for depth, layer in enumerate(self._layers):
+        for depth, layer in enumerate(self.stages):
             x = functional.silu(x) if depth else x
             x = torch.baddbmm(drawn[depth][:, -1:], x, drawn[depth][:, :-1]) if drawn else layer(x)
         return x
 
     def kl(self) -> Tensor:
-        return torch.stack([layer.kl() for layer in self._layers]).sum()
+        return torch.stack([layer.kl() for layer in self.stages]).sum()
 
     def draw(self, count: int) -> list[Tensor]:
         """The same draws every time, so that a model's doubts match its calibration."""
         generator = torch.Generator().manual_seed(0)
-        return [layer.draw(count, generator) for layer in self._layers]
+        return [layer.draw(count, generator) for layer in self.stages]

@@ -1,19 +1,19 @@
 """Runs a trained model."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 
 import numpy as np
 import torch
-from torch import Tensor
 
 from lcil_ros.core import Array, Frame, Instruction, Prediction
 from lcil_ros.language.tasks import TaughtTasks
 from lcil_ros.language.word_vectors import word_vectors
+from lcil_ros.policies.engine import Engine
 from lcil_ros.policies.familiarity import Watch
 from lcil_ros.policies.inputs import Window, track_of
 from lcil_ros.policies.model import Model
+from lcil_ros.policies.vision import FEATURES
 
-DRAWS = 32
 # A run may take this many times as long as the task's longest demonstration.
 PATIENCE = 2.0
 _DONE_TICKS = 2
@@ -25,11 +25,18 @@ class ImitationPolicy:
     def __init__(self, model: Model) -> None:
         self.model = model
         self._manifest, self._network = model.manifest, model.network.eval()
-        self._drawn = self._network.head.draw(DRAWS)
-        self._device = self._drawn[0].device
+        self._engine = Engine(self._network, self._manifest.preset.window)
+        self._device = self._engine.device
         self._tasks = TaughtTasks([task.sentences for task in self._manifest.tasks])
         # This also loads the text encoder, so that the first command does not wait for it.
         self.start(self.instruction(self._manifest.tasks[0].sentences[0], 0))
+
+    def warm_up(self) -> None:
+        """Does now what would otherwise delay the first tick."""
+        scales, sizes = self._manifest.preprocessor, self._manifest.preprocessor.cameras.items()
+        arrays = {name: np.zeros((*size, 3), np.uint8) for name, size in sizes}
+        arrays |= {name: np.zeros(width) for name, width in scales.vectors.items()}
+        self.predict(Frame(arrays), np.zeros(len(scales.action.mean)))
 
     def task_of(self, text: str) -> int | str:
         """The index of the task that `text` names, or the reason why it names none."""
@@ -59,45 +66,36 @@ class ImitationPolicy:
 
     def start(self, instruction: Instruction, progress: Sequence[float] = ()) -> None:
         manifest = self._manifest
-        self._context = self._tensor(instruction.condition)
+        self._context, self._first = instruction.condition, np.ones(1, np.float32)
         self._window = Window(manifest.preprocessor, manifest.preset.window, progress)
         self._watch = Watch(self.model.familiarity, manifest.rate_hz)
-        self._earlier: dict[int, Tensor] = {}
+        empty = np.zeros((manifest.preset.window, FEATURES), np.float32)
+        self._memories = [empty for _ in self._network.eyes]
         self._done_for = 0
 
     def predict(self, frame: Frame, held: Array) -> Prediction:
-        return self.predict_all([(frame, held)])[0]
+        return self._predict([(frame, held)], self._engine.one_tick)[0]
 
-    @torch.inference_mode()
     def predict_all(self, ticks: Sequence[tuple[Frame, Array]]) -> list[Prediction]:
         """The next ticks of the run at once, which a replay knows in advance."""
+        return self._predict(ticks, self._engine.many_ticks)
+
+    def _predict(
+        self, ticks: Sequence[tuple[Frame, Array]], run: Callable[[list[Array]], list[Array]]
+    ) -> list[Prediction]:
         inputs = [self._window.push(*tick) for tick in ticks]
-        track, context = track_of(inputs), self._context.expand(len(ticks), -1)
-        keypoints, summaries = [], []
-        for at, eye in enumerate(self._network.eyes):
-            scene = eye.scene(self._tensor(np.stack([one.images[at] for one in inputs])))
-            keypoints.append(self._windows(at, eye(scene, context)))
-            summaries.append(eye.summary(scene).cpu().numpy())
-        vector = self._tensor(np.stack([one.vector for one in inputs]))
-        outputs = self._network(keypoints, vector, context, self._drawn)
-        draws = outputs.action.cpu().numpy()
-        doubts = {"deviation": draws.std(axis=0).mean(axis=1)} if len(draws) > 1 else {}
-        doubts |= self._watch.doubts(np.hstack([*summaries, track.states]), track)
-        actions = self._manifest.preprocessor.action.undo(draws.mean(axis=0))
+        track, vector = track_of(inputs), np.array([one.vector for one in inputs])
+        images = map(np.array, zip(*(one.images for one in inputs), strict=True))
+        actions, deviation, chances, summary, *self._memories = run(
+            [vector, self._context, self._first, *images, *self._memories]
+        )
+        self._first = 0 * self._first
+        doubts = {"deviation": deviation} if self._manifest.preset.bayesian else {}
+        doubts |= self._watch.doubts(np.hstack([summary, track.states]), track)
+        actions = self._manifest.preprocessor.action.undo(actions)
         predictions = []
-        for at, chance in enumerate(outputs.done.sigmoid().mean(0).tolist()):
+        for at, chance in enumerate(chances.tolist()):
             self._done_for = self._done_for + 1 if chance > 0.5 else 0
             own = {name: float(values[at]) for name, values in doubts.items()}
             predictions.append(Prediction(actions[at], own, self._done_for >= _DONE_TICKS))
         return predictions
-
-    def _windows(self, camera: int, newest: Tensor) -> Tensor:
-        """(ticks, window, features). Each image is encoded once, on its own tick."""
-        length = self._manifest.preset.window
-        earlier = self._earlier.get(camera, newest[:1].expand(length - 1, -1))
-        every = torch.cat([earlier, newest])
-        self._earlier[camera] = every[len(newest) :]
-        return every.unfold(0, length, 1).transpose(1, 2)
-
-    def _tensor(self, array: Array) -> Tensor:
-        return torch.from_numpy(array).to(self._device)

@@ -41,11 +41,14 @@ class Scale(BaseModel):
 
 
 class Preprocessor(BaseModel):
-    """Which observations the network reads, and the statistics that standardise them."""
+    """Which observations the network reads, and the statistics that standardise them.
+
+    `cameras` gives each picture's height and width, and `vectors` each other one's length.
+    """
 
     model_config = ConfigDict(frozen=True)
 
-    cameras: list[str]
+    cameras: dict[str, tuple[int, int]]
     vectors: dict[str, int]
     state: Scale
     action: Scale
@@ -61,7 +64,7 @@ class Preprocessor(BaseModel):
             raise InputError(f"the episodes differ from each other: {error}") from None
         progress = [progress_steps(e.held).cumsum(axis=0) + (e.progress or 0) for e in episodes]
         return Preprocessor(
-            cameras=[name for name in first if name not in vectors],
+            cameras={name: rows.shape[1:3] for name, rows in first.items() if name not in vectors},
             vectors=vectors,
             state=Scale.fit(np.concatenate(states)),
             action=Scale.fit(np.concatenate([episode.actions for episode in episodes])),

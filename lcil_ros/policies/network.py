@@ -47,6 +47,11 @@ class Network(nn.Module):
         outputs = len(preprocessor.action.mean) + 1
         self.head = Perceptron([inputs, HIDDEN, HIDDEN, outputs], preset.bayesian)
 
+    def hidden_weights(self) -> list[Tensor]:
+        """Those of the convolutions, and of all but the last layer of the head."""
+        convolutions = [one.weight for one in self.modules() if isinstance(one, nn.Conv2d)]
+        return [*convolutions, *(layer.mean for layer in self.head.stages[:-1])]
+
     def contexts(self, tasks: Tensor, word_vectors: list[Tensor]) -> Tensor:
         """(commands, CONTEXT), from each command's task index or its word vectors."""
         if self.encoder:

@@ -36,9 +36,9 @@ class CameraEncoder(nn.Module):
         pixels = (images / 64).sub_(2).permute(0, 3, 1, 2)
         return self.trunk(pixels).permute(0, 2, 3, 1)
 
-    def forward(self, scene: Tensor, context: Tensor) -> Tensor:
+    def forward(self, scene: Tensor, sought: Tensor) -> Tensor:
         """(batch, FEATURES): where each keypoint is, how strong it is and what it looks like."""
-        maps = self._queries(context) @ scene.flatten(1, 2).transpose(1, 2)
+        maps = sought @ scene.flatten(1, 2).transpose(1, 2)
         logits, values = maps.chunk(2, dim=1)
         attention = logits.softmax(-1)
         pooled = [(attention * logits).sum(-1) / 4, (attention * values).sum(-1) / 2]
@@ -55,9 +55,9 @@ class CameraEncoder(nn.Module):
         """
         places = _places(scene)
         focus = self.focus(torch.cat([places, places.square()], dim=1))
-        return (scene.flatten(1, 2) @ self._queries(contexts)[:, 0].T + focus).logsumexp(dim=1)
+        return (scene.flatten(1, 2) @ self.sought(contexts)[:, 0].T + focus).logsumexp(dim=1)
 
-    def _queries(self, context: Tensor) -> Tensor:
+    def sought(self, context: Tensor) -> Tensor:
         """(batch, 2 * KEYPOINTS, CHANNELS): what each keypoint seeks, then what it reads there."""
         own = self.queries(context).unflatten(1, (2, _COMMANDED, CHANNELS)) / 2
         return torch.cat([own, self.shared.expand(len(own), -1, -1, -1)], dim=2).flatten(1, 2)
@@ -65,5 +65,5 @@ class CameraEncoder(nn.Module):
 
 def _places(scene: Tensor) -> Tensor:
     """(cells, 2): the row and column of each cell, from -2 to 2."""
-    axes = [torch.linspace(-2, 2, size, device=scene.device) for size in scene.shape[1:3]]
-    return torch.cartesian_prod(*axes)
+    axes = [torch.linspace(-2, 2, int(size), device=scene.device) for size in scene.shape[1:3]]
+    return torch.stack(torch.meshgrid(*axes, indexing="ij"), dim=2).flatten(0, 1)

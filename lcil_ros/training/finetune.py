@@ -16,7 +16,7 @@ from lcil_ros.training.dataset import Dataset
 from lcil_ros.training.trainer import complete, describe_tasks, optimise, vocabulary
 
 # Without a camera a step costs a tenth as much.
-STEPS, STEPS_WITHOUT_CAMERA = 600, 2000
+STEPS, STEPS_WITHOUT_CAMERA = 450, 1500
 LEARNING_RATE = 2e-3
 # Five new demonstrations are too few to spare one.
 _TRAINED_PER_HELD_OUT = 6

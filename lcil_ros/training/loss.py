@@ -15,8 +15,8 @@ SENTENCE_WEIGHT = 0.1
 DONE_WEIGHT = 0.5
 GROUNDING_WEIGHT = 0.5
 # The recent past predicts the next command so well that a network would learn to carry on, and not
-# to look. So where there is a camera, this share of the rows gets the past of another row.
-FALSE_PAST_SHARE = 0.5
+# to look. So where there is a camera, the vector is noisy, and the second half of a batch gets
+# the past of the first.
 VECTOR_NOISE = 0.5
 # In this share of the rows the command acts only through what the camera looks for. What one
 # command teaches about driving, such as going round things, then serves them all.
@@ -33,15 +33,16 @@ def imitation_loss(network: Network, batch: Batch, ticks: int) -> Tensor:
     contexts = network.contexts(batch.tasks, batch.word_vectors)
     context, vector = contexts[batch.command], batch.vector
     keypoints, loss = [], vector.new_zeros(())
-    rows = torch.arange(len(vector), device=vector.device)
-    past = torch.where(torch.rand_like(vector[:, 0]) < FALSE_PAST_SHARE, rows.roll(1), rows)
+    half = len(vector) // 2
+    past = torch.arange(len(vector), device=vector.device) % half
     for eye, images in zip(network.eyes, batch.images, strict=True):
-        images = vary(images)
+        images, sought = vary(images), eye.sought(context)
         # The gradient through the newest image is enough, at a third of the cost.
         with torch.no_grad():
-            older = [eye(_scene(eye, one), context)[past] for one in images[:, :-1].unbind(1)]
+            earlier = images[:half, :-1].unbind(1)
+            older = [eye(_scene(eye, one), sought[:half])[past] for one in earlier]
         scene = _scene(eye, images[:, -1])
-        keypoints.append(torch.stack([*older, eye(scene, context)], dim=1))
+        keypoints.append(torch.stack([*older, eye(scene, sought)], dim=1))
         if network.encoder or network.one_hot:
             loss = loss + GROUNDING_WEIGHT * _grounding_loss(eye.grounding(scene, contexts), batch)
     if keypoints:

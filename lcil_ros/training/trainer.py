@@ -27,11 +27,12 @@ from lcil_ros.training.augmentation import vary
 from lcil_ros.training.calibration import calibrate
 from lcil_ros.training.dataset import Batch, Dataset
 from lcil_ros.training.loss import imitation_loss
+from lcil_ros.training.optimiser import Muon
 
 BATCH = 64
 LEARNING_RATE = 4e-3
 HELD_OUT_SHARE = 0.15
-MIN_STEPS, MAX_STEPS = 800, 3600
+MIN_STEPS, MAX_STEPS = 800, 2800
 _PASSES = 45
 _SCENE_BATCHES = 40
 
@@ -125,21 +126,28 @@ def optimise(
     rng: np.random.Generator,
     progress: Progress | None,
 ) -> None:
-    optimiser = torch.optim.AdamW(
-        network.parameters(), learning_rate, betas=(0.9, 0.98), weight_decay=0, fused=True
-    )
-    schedule = torch.optim.lr_scheduler.LambdaLR(
-        optimiser, lambda step: min((step + 1) / 50, 1.0, 2.0 * (1 - step / steps))
-    )
+    hidden = network.hidden_weights()
+    others = [one for one in network.parameters() if not any(one is weight for weight in hidden)]
+    optimisers = [
+        Muon(hidden, 2 * learning_rate),
+        torch.optim.Adam(others, learning_rate, betas=(0.9, 0.98), fused=True),
+    ]
+    schedules = [
+        torch.optim.lr_scheduler.LambdaLR(
+            optimiser, lambda step: min((step + 1) / 50, 1.0, 2.0 * (1 - step / steps))
+        )
+        for optimiser in optimisers
+    ]
     network.train()
     recent = 0.0
     for step in range(steps):
         loss = imitation_loss(network, dataset.sample(BATCH, rng), len(dataset))
-        optimiser.zero_grad()
+        network.zero_grad()
         loss.backward()
         torch.nn.utils.clip_grad_norm_(network.parameters(), 1.0, foreach=True)
-        optimiser.step()
-        schedule.step()
+        for optimiser, schedule in zip(optimisers, schedules, strict=True):
+            optimiser.step()
+            schedule.step()
         recent += (loss.item() - recent) / min(step + 1, 50)
         if not math.isfinite(recent):
             raise LcilError("training diverged; look for huge values in the episodes")

@@ -76,7 +76,7 @@ class YardRig:
                 break
             poses.append(self.world.pose)
             started = time.perf_counter()
-            steps.append(loop.tick(now)[0])
+            steps.append(loop.tick(now))
             tick_seconds.append(time.perf_counter() - started)
         for _ in range(_BRAKING_STEPS):
             self.world.step(np.zeros(2))
@@ -94,7 +94,8 @@ class YardRig:
         for now, messages in self._ticks(loop, target, seed):
             for name, raw in messages.items():
                 writer.write(self.robot.observations[name].topic, raw, now)
-            writer.write(TICK_TOPIC, loop.tick(now)[1].encode(self.types), now)
+            loop.tick(now)
+            writer.write(TICK_TOPIC, loop.record().encode(self.types), now)
             if teacher.finished:
                 break
             raw = loop.commands["base"].encode(teacher.act(self.world.sightings()), now)

@@ -1,12 +1,13 @@
 """Starts the nodes for one robot. `lcil run` starts the same ones without ros2 launch."""
 
 from launch.actions import DeclareLaunchArgument, OpaqueFunction, Shutdown
+from launch.conditions import IfCondition
 from launch.substitutions import LaunchConfiguration
 from launch_ros.actions import Node
 from launch_ros.parameter_descriptions import ParameterValue
 
 from launch import LaunchDescription
-from lcil_ros.nodes.processes import RESPAWN_DELAY_S, RESPAWNED, ROBOT_NODES
+from lcil_ros.nodes.processes import OPTIONAL, RESPAWN_DELAY_S, RESPAWNED, ROBOT_NODES
 
 # Each argument's default, type and description. One without a default is required.
 ARGUMENTS = {
@@ -15,6 +16,7 @@ ARGUMENTS = {
     "model": ("", str, "A model folder; without one the robot can only be driven and recorded"),
     "device": ("auto", str, "auto, cpu or cuda"),
     "learn": ("true", bool, "Fine-tune the model on each new demonstration"),
+    "speech": ("false", bool, "Take spoken commands too"),
     "namespace": ("", str, "Moves every relative name"),
     "params_file": ("", str, "A ROS parameter file, such as one that sets c and m"),
     "use_sim_time": ("false", bool, "Follow /clock"),
@@ -25,6 +27,7 @@ ARGUMENTS = {
 
 def nodes(context):
     files = list(filter(None, [LaunchConfiguration("params_file").perform(context)]))
+    speech = {"speech": []} if IfCondition(LaunchConfiguration("speech")).evaluate(context) else {}
 
     def parameters(names):
         return {
@@ -41,11 +44,11 @@ def nodes(context):
             parameters=[*files, parameters(names)],
             ros_arguments=["--log-level", LaunchConfiguration("log_level")],
             output="screen",
-            on_exit=None if node in RESPAWNED else Shutdown(),
+            on_exit=None if node in RESPAWNED | OPTIONAL else Shutdown(),
             respawn=node in RESPAWNED,
             respawn_delay=RESPAWN_DELAY_S,
         )
-        for node, names in ROBOT_NODES.items()
+        for node, names in (ROBOT_NODES | speech).items()
     ]
 
 

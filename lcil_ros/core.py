@@ -70,6 +70,18 @@ class Instruction:
 
 
 @dataclass(frozen=True)
+class Refusal:
+    """Why a sentence starts nothing. `untaught` is the command in it that could be shown, if any."""
+
+    reason: str
+    untaught: str = ""
+
+
+# The steps of a command, in order. A stop has none.
+Understood = list[Instruction] | Refusal
+
+
+@dataclass(frozen=True)
 class Prediction:
     """`action` is (fields,) in the robot's units; `doubts` holds this tick's raw uncertainties."""
 
@@ -79,8 +91,8 @@ class Prediction:
 
 
 class Policy(Protocol):
-    def understand(self, text: str) -> Instruction | str:
-        """The instruction that `text` stands for, or the reason why there is none."""
+    def understand(self, text: str) -> Understood:
+        """What `text` asks for. It may take a while, and may be called from another thread."""
 
     def start(self, instruction: Instruction, progress: Sequence[float] = ()) -> None:
         """Forgets the last run. One that goes on after a break has made `progress` already."""

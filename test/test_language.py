@@ -3,8 +3,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from lcil_ros.errors import InputError
+from lcil_ros.language.answers import checked_sentences, is_stop
 from lcil_ros.language.tasks import TaughtTasks, group_into_tasks
-from lcil_ros.language.words import checked_sentences, is_stop
 
 TASKS = TaughtTasks(
     [

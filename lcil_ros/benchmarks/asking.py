@@ -1,9 +1,12 @@
 """Does the robot ask when it would fail, and only then? Does showing it mend that?"""
 
 import math
+import multiprocessing
 import tempfile
 import time
+from concurrent.futures import ProcessPoolExecutor
 from dataclasses import dataclass
+from functools import cache, partial
 from itertools import count
 from pathlib import Path
 
@@ -16,7 +19,7 @@ from lcil_ros.nodes.isolation import isolate
 from lcil_ros.nodes.processes import NodeProcesses, require_ros
 from lcil_ros.policies.imitation import ImitationPolicy
 from lcil_ros.policies.model import Model, load_model
-from lcil_ros.progress import tell, track
+from lcil_ros.progress import tell
 from lcil_ros.training.yard_rig import Run, YardRig
 from lcil_ros.worlds.yard.changes import CHANGES, OBSTACLE, STRANGER
 from lcil_ros.worlds.yard.scene import FIELD_OF_VIEW, sightings
@@ -25,11 +28,11 @@ from lcil_ros.worlds.yard.world import STEP_S
 
 # No setting of the product was chosen with these in view.
 HELD_OUT = {
-    "target_repainted", "new_obstacle", "smeared_camera", "swapped_steering",
-    "grainy_camera", "overcast_sky", "tired_battery",
+    "swapped_steering", "grainy_camera", "overcast_sky", "tired_battery", "covered_lens",
+    "frozen_camera", "haze", "stiff_steering", "bright_light", "dark_corners",
 }  # fmt: skip
 TAUGHT_CHANGES = ["new_floor", "tilted_camera", "smeared_camera"]
-FAMILIAR, PER_CHANGE, AFTER_TEACHING, DEMONSTRATIONS = 300, 36, 60, 5
+FAMILIAR, PER_CHANGE, AFTER_TEACHING, DEMONSTRATIONS = 300, 24, 60, 5
 EARLY_S = 2.0
 # Things are changed before a run. The other changes strike half of their runs after a second.
 _OF_THINGS = {"target_absent", "target_repainted", "new_obstacle", "fewer_things"}
@@ -53,7 +56,7 @@ def measure(seed: int) -> dict[str, float]:
         folder = Path(scratch)
         model = taught_model(folder, seed)[0]
         use_one_core()
-        figures = detection(model, first)
+        figures = detection(folder / "model", first)
         before = success(model, first)
         lessons = {
             change: _teach(folder, change, TAUGHT_TARGETS[at], first + 1000 * (at + 30), first)
@@ -67,15 +70,14 @@ def measure(seed: int) -> dict[str, float]:
     return figures | means | {"teach_s": max(gathered["teach_s"])}
 
 
-def detection(model: Model, first: int, changes: tuple[str, ...] = (*CHANGES,)) -> dict[str, float]:
-    policy = ImitationPolicy(model)
-    alarms = [Alarm(model.calibration, AskingSettings(rule=r)) for r in ("calibrated", "paper")]
+def detection(model: Path, first: int, changes: tuple[str, ...] = (*CHANGES,)) -> dict[str, float]:
     layouts = [("", first + at) for at in range(FAMILIAR)] + [
         (change, first + 1000 * kind + at)
         for kind, change in enumerate(changes, 1)
         for at in range(PER_CHANGE)
     ]
-    judged = [_cases(policy, alarms, *layout) for layout in track(layouts, "Driving")]
+    with ProcessPoolExecutor(mp_context=multiprocessing.get_context("spawn")) as pool:
+        judged = list(pool.map(partial(_cases, model), *zip(*layouts, strict=True)))
     ours, papers = ([pair[at] for pair in judged] for at in range(2))
     groups = {
         "": ours,
@@ -87,8 +89,17 @@ def detection(model: Model, first: int, changes: tuple[str, ...] = (*CHANGES,)) 
     return {name + key: v for name, cases in groups.items() for key, v in _rates(cases).items()}
 
 
-def _cases(policy: ImitationPolicy, alarms: list[Alarm], change: str, seed: int) -> list[Case]:
+@cache
+def _loaded(folder: Path) -> tuple[ImitationPolicy, list[Alarm]]:
+    use_one_core()
+    model = load_model(folder)
+    rules = AskingSettings(), AskingSettings(rule="paper")
+    return ImitationPolicy(model), [Alarm(model.calibration, rule) for rule in rules]
+
+
+def _cases(model: Path, change: str, seed: int) -> list[Case]:
     """The layout is run without an alarm, to see what would happen, and then with each."""
+    policy, alarms = _loaded(model)
     onset = 0 if change in _OF_THINGS else _LATE_ONSET * (seed // len(TAUGHT_TARGETS) % 2)
     rig = YardRig(change=change, onset=onset)
     unwatched = trial(rig, policy, None, seed)

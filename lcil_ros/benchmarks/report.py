@@ -8,7 +8,7 @@ from lcil_ros.errors import InputError, choices
 from lcil_ros.progress import print_figures
 
 # Each is a module here, with a function `measure(seed)` that returns its figures by name.
-BENCHMARKS = ["yard", "asking", "contexts"]
+BENCHMARKS = ["yard", "asking", "contexts", "commands", "speech", "town"]
 
 
 def run_benchmark(name: str, as_json: bool, seed: int) -> None:

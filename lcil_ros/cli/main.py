@@ -52,17 +52,18 @@ def run(
     ] = None,
     use_sim_time: Annotated[bool, Option("--use-sim-time", help="Follow /clock")] = False,
     learn: Annotated[bool, Option(help="Fine-tune the model on each new demonstration")] = True,
+    speech: Annotated[bool, Option("--speech", help="Take spoken commands too")] = False,
     no_console: Annotated[bool, Option("--no-console", hidden=True)] = False,
 ) -> None:
     """Start the nodes for a robot, as bringup.launch.py does."""
     from lcil_ros.cli.running import run
 
-    run(robot, data, model, device, namespace, params_file, use_sim_time, learn)
+    run(robot, data, model, device, namespace, params_file, use_sim_time, learn, speech)
 
 
 @app.command()
 def sim(
-    world: Annotated[str, Argument(help="yard")],
+    world: Annotated[str, Argument(help="yard or town")],
     seed: Seed = 0,
     namespace: Namespace = "",
     lessons: Annotated[
@@ -77,11 +78,45 @@ def sim(
 
 
 @app.command()
-def say(words: Annotated[list[str], Argument(metavar="TEXT")], namespace: Namespace = "") -> None:
+def say(
+    words: Annotated[list[str] | None, Argument(metavar="TEXT")] = None,
+    audio: Annotated[Path | None, Option(metavar="WAV", help="A spoken command instead")] = None,
+    namespace: Namespace = "",
+) -> None:
     """Give a command, and follow it to its end. Ctrl-C cancels it."""
     from lcil_ros.cli.running import say
 
-    say(" ".join(words), namespace)
+    say(" ".join(words or []), audio, namespace)
+
+
+@app.command()
+def understand(
+    clips: Annotated[list[Path] | None, Argument(metavar="[WAV...]")] = None,
+    model: Annotated[str, Option(metavar="DIR", help="A model folder")] = "",
+    phrases: Annotated[
+        Path | None, Option(metavar="TSV", help="A table of task and sentence, in a model's place")
+    ] = None,
+    data: Annotated[
+        Path | None, Option(metavar="DIR", help="Add what the model has learned in this folder")
+    ] = None,
+    audio: Annotated[bool, Option("--audio", help="Listen to the WAV files, not stdin")] = False,
+    as_json: Annotated[bool, Option("--json", help="Print a JSON object for each")] = False,
+) -> None:
+    """Say what the robot would make of each line of stdin, or of each clip."""
+    from lcil_ros.cli.understanding import understand
+
+    understand(model, phrases, data, clips or ([] if audio else None), as_json)
+
+
+@app.command()
+def download(
+    folder: Annotated[Path, Argument(metavar="DIR")],
+    also: Annotated[list[str] | None, Option(help="Another model, by hub name; repeatable")] = None,
+) -> None:
+    """Put the pretrained models in a folder, for a robot without internet."""
+    from lcil_ros.cli.understanding import download
+
+    download(folder, also or [])
 
 
 @app.command()
@@ -154,7 +189,7 @@ def rollback(namespace: Namespace = "") -> None:
 
 @app.command()
 def bench(
-    name: Annotated[str, Argument(help="yard, asking or contexts")],
+    name: Annotated[str, Argument(help="yard, asking, contexts, commands, speech or town")],
     as_json: Json = False,
     seed: Annotated[int, Option(min=0, max=99, help="Chooses other cases")] = 0,
 ) -> None:

@@ -7,7 +7,8 @@ from lcil_ros.cli.recording import record_take
 from lcil_ros.cli.running import describe
 from lcil_ros.core import Outcome
 from lcil_ros.errors import InputError, LcilError
-from lcil_ros.language.words import checked_sentence, checked_sentences, is_carry_on, is_stop
+from lcil_ros.language.answers import checked_sentences, explanation, is_carry_on, is_stop
+from lcil_ros.language.words import checked_sentence
 from lcil_ros.nodes.client import Operator
 from lcil_ros.nodes.yard_client import YardClient
 
@@ -19,7 +20,7 @@ Type a command, or one of these:
   /show          have the teacher show the last command {_DEMONSTRATIONS} times, and learn it
   /drive         show the last command yourself, with the keyboard
   /quit          leave, as Ctrl-D does
-When the robot asks, you can also answer: carry on, or cancel."""
+When the robot asks, you can also answer: carry on, cancel, or: that means COMMAND."""
 
 
 class Prompt:
@@ -54,7 +55,7 @@ class Prompt:
         elif line:
             outcome, message = self._yard.execute(checked_sentence(line))
             print(describe(outcome, message))
-            if not (is_stop(line) or is_carry_on(line)):
+            if not (is_stop(line) or is_carry_on(line) or explanation(line)):
                 self._command = line
             if outcome is Outcome.DONE and not is_stop(line):
                 print(self._yard.whereabouts)

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING
 
 from lcil_ros.cli.keyboard import ENTER, ESCAPE, HELP, KeyboardDrive, terminal_keys
 from lcil_ros.cli.running import end_on_signals
-from lcil_ros.language.words import checked_sentences
+from lcil_ros.language.answers import checked_sentences
 from lcil_ros.nodes.processes import require_ros
 from lcil_ros.progress import tell
 

@@ -8,6 +8,7 @@ from pathlib import Path
 
 from lcil_ros.core import Outcome
 from lcil_ros.errors import InputError, LcilError, choices
+from lcil_ros.language.answers import is_stop
 from lcil_ros.language.words import checked_sentence
 from lcil_ros.nodes.processes import NodeProcesses, require_ros
 from lcil_ros.worlds import WORLDS
@@ -22,6 +23,7 @@ def run(
     params_file: Path | None,
     use_sim_time: bool,
     learn: bool,
+    speech: bool,
 ) -> None:
     from lcil_ros.robot.robot_file import load_robot
 
@@ -32,12 +34,16 @@ def run(
         extra += ["--ros-args", "--params-file", str(params_file)]
     with NodeProcesses(namespace, extra) as nodes:
         nodes.start_robot(robot=robot, data=data, model=model, device=device, learn=learn)
+        if speech:
+            nodes.start("speech")
         _attend(nodes)
 
 
 def simulate(world: str, seed: int, namespace: str, lessons: Path | None) -> None:
     if world not in WORLDS:
         raise InputError(f"there is no world '{world}'; {choices(WORLDS)}")
+    if lessons and world != "yard":
+        raise InputError("only the yard has --lessons")
     if lessons:
         from lcil_ros.progress import track
         from lcil_ros.training.yard_rig import LESSONS, YardRig
@@ -49,13 +55,22 @@ def simulate(world: str, seed: int, namespace: str, lessons: Path | None) -> Non
         _attend(nodes)
 
 
-def say(text: str, namespace: str) -> None:
-    text = checked_sentence(text)
+def say(text: str, audio: Path | None, namespace: str) -> None:
+    if text and audio:
+        raise InputError("give either a text or --audio")
+    if not (audio or is_stop(text)):
+        text = checked_sentence(text)
     require_ros()
     from lcil_ros.nodes.client import Operator
 
     end_on_signals()
     with Operator(namespace) as operator:
+        if audio:
+            from lcil_ros.cli.understanding import transcripts
+
+            if not (text := next(transcripts([audio], operator.status.taught))):
+                raise LcilError(f"no speech was heard in {audio}")
+            print(f"heard: {text}")
         try:
             outcome, message = operator.execute(text)
         except KeyboardInterrupt:

@@ -8,7 +8,7 @@ from lcil_ros.episodes.episode import Episode
 from lcil_ros.episodes.folder import list_episodes
 from lcil_ros.episodes.replay import load_episodes
 from lcil_ros.errors import InputError
-from lcil_ros.language.word_vectors import DEFAULT_ENCODER
+from lcil_ros.language.pretrained import TEXT_ENCODER
 from lcil_ros.policies.device import pick_device
 from lcil_ros.policies.model import Model, check_writable, data_folders, load_model
 from lcil_ros.policies.presets import preset_named
@@ -36,7 +36,7 @@ def train_model(
     tell(
         f"{len(episodes)} episodes of '{robot.name}', {sum(map(len, episodes))} ticks, on {chosen}"
     )
-    recipe = Recipe(policy, seed, steps, device, text_encoder or DEFAULT_ENCODER)
+    recipe = Recipe(policy, seed, steps, device, text_encoder or TEXT_ENCODER)
     with training_progress() as progress:
         model = train(robot, episodes, recipe, progress)
     if earlier := model.save(out, data.expanduser()):

@@ -14,6 +14,8 @@ from lcil_ros.core import Array, Uncertainty
 REASONS = {
     "deviation": "the policy is unsure what to do",
     "novelty": "the scene looks new",
+    "colour": "the scene looks new: it has a colour that was never seen",
+    "blur": "the scene looks new: the picture is blurred",
     "surprise": "the robot responds differently",
     "progress": "no progress",
 }

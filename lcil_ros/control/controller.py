@@ -17,8 +17,10 @@ from lcil_ros.core import (
     Mode,
     Outcome,
     Policy,
+    Refusal,
     Request,
     Step,
+    Understood,
     progress_steps,
 )
 from lcil_ros.errors import LcilError, SensorError
@@ -48,6 +50,7 @@ class Controller:
         self.mode = Mode.IDLE
         self.command = ""
         self.instruction: Instruction | None = None
+        self._later: list[Instruction] = []
         self.held_by = Driver.NOBODY
         self.lessons = Lessons()
         self._output = Output(robot)
@@ -65,23 +68,44 @@ class Controller:
         """The command in force, (fields,)."""
         return self._output.held.copy()
 
-    def order(self, text: str, now: float) -> Step:
-        """Takes a command. The step's outcome is that command's, and None if it runs."""
-        if self.mode in _BUSY:
-            return self._refuse(_BUSY[self.mode])
-        self._progress = 0 * self._progress
-        if self.alarm:
-            self.alarm.reset()
-        return self._begin(text, now)
+    @property
+    def hindrance(self) -> str:
+        """Why no command can be taken now, or "" if one can."""
+        return _BUSY.get(self.mode, "")
+
+    def understand(self, text: str) -> Understood:
+        """Changes nothing, so another thread may call it."""
+        return self.policy.understand(text) if self.policy else Refusal("no model is loaded", text)
+
+    def order(self, text: str, now: float, understood: Understood | None = None) -> Step:
+        """Takes a command. The step's outcome is that command's, and None if it runs.
+
+        `understood` is what the policy makes of `text`, if the caller has asked it already.
+        """
+        if self.hindrance:
+            return self._refuse(self.hindrance)
+        understood = self.understand(text) if understood is None else understood
+        # A remark leaves a pending request as it is.
+        remark = isinstance(understood, Refusal) and not understood.untaught and understood.reason
+        if remark and self.mode is not Mode.RUNNING:
+            return self._refuse(remark)
+        self._afresh()
+        return self._begin(understood, now)
 
     def carry_on(self, now: float) -> Step:
-        """Goes on with the command that a request or a takeover broke off."""
+        """Goes on with the command that a request or a takeover broke off, and those after it."""
         pending = self.lessons.pending
-        if self.mode in _BUSY or pending is None:
-            return self._refuse(_BUSY.get(self.mode, "there is no command to carry on with"))
+        if self.hindrance or pending is None:
+            return self._refuse(self.hindrance or "there is no command to carry on with")
         if self.alarm:
             self.alarm.excuse()
-        return self._begin(pending.command, now)
+        steps: list[Instruction] = []
+        # Another model may have come since, so each step is encoded again.
+        for text in [pending.task, *(later.task for later in self._later)]:
+            if isinstance(understood := self.understand(text), Refusal):
+                return self._begin(understood, now)
+            steps += understood
+        return self._begin(steps, now)
 
     def cancel(self, detail: str, outcome: Outcome = Outcome.INTERRUPTED) -> Step:
         """Stops the robot, and drops the command."""
@@ -158,19 +182,29 @@ class Controller:
         except Exception as error:
             return self.cancel(f"the policy failed: {error!r}", Outcome.FAULT)
 
-    def _begin(self, text: str, now: float) -> Step:
-        understood = self.policy.understand(text) if self.policy else "no model is loaded"
+    def _afresh(self) -> None:
+        self._progress = 0 * self._progress
+        if self.alarm:
+            self.alarm.reset()
+
+    def _begin(self, understood: Understood, now: float) -> Step:
         self.lessons.close(Ending.PARTIAL)
-        self.command, self._confirmable = text, False
-        if isinstance(understood, str):
-            self.instruction = None
-            return self._ask(Request(text, understood), now)
+        self._confirmable, self._later = False, []
+        if isinstance(understood, Refusal):
+            if not understood.untaught:
+                return self.cancel(understood.reason, Outcome.REFUSED)
+            self.command, self.instruction = understood.untaught, None
+            return self._ask(Request(self.command, understood.reason), now)
+        if not understood:
+            return self.cancel("stopped", Outcome.DONE)
         assert self.policy is not None
         send = self._output.stop() if self.mode is Mode.RUNNING else {}
-        self.policy.start(understood, self._progress.tolist())
-        self.instruction, self._started = understood, now
+        self.instruction, *self._later = understood
+        self.command, self._started = self.instruction.text, now
+        self.policy.start(self.instruction, self._progress.tolist())
         self._apply(Event.COMMAND)
-        return Step(self.mode, send, detail="started")
+        steps = ", then ".join(f"'{step.task}'" for step in understood)
+        return Step(self.mode, send, detail=f"started {steps}")
 
     def _follow_policy(self, frame: Frame, now: float) -> Step:
         assert self.policy is not None and self.instruction is not None
@@ -183,6 +217,9 @@ class Controller:
         if doubt and doubt.score > doubt.threshold:
             reason = REASONS[max(doubt.parts, key=doubt.parts.__getitem__)]
             step = self._ask(Request(self.command, reason, *levels), now)
+        elif prediction.done and self._later:
+            self._afresh()
+            step = self._begin(self._later, now)
         elif prediction.done:
             step, self._confirmable = self.cancel("done", Outcome.DONE), True
         elif now - self._started > self.instruction.time_limit_s:

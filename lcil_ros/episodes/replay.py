@@ -12,7 +12,7 @@ from lcil_ros.core import Driver, Ending, Frame, Mode
 from lcil_ros.episodes.episode import Episode
 from lcil_ros.episodes.folder import KEPT, ROBOT_FILE, EpisodeInfo, list_episodes, read_info
 from lcil_ros.errors import InputError, SensorError
-from lcil_ros.language.words import checked_sentences
+from lcil_ros.language.answers import checked_sentences
 from lcil_ros.robot.messages import MessageTypes
 from lcil_ros.robot.robot_file import load_robot
 from lcil_ros.robot.spec import Robot, differences

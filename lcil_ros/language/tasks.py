@@ -1,20 +1,12 @@
-"""Which taught task a sentence names, if any.
-
-Similarity cannot decide this: "do not go to the red box" is closer to "go to the red box" than
-most paraphrases are. So a new wording is taken only if the teacher's own wordings vouch for it.
-"""
+"""The taught tasks, and the wordings of them that the teacher's own sentences vouch for."""
 
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
-from difflib import get_close_matches
 from itertools import permutations
 
-from lcil_ros.language.words import words
+from lcil_ros.language.phrasing import tidy
+from lcil_ros.language.words import phrase_of, words
 
-_COURTESY = frozenset({
-    "a", "an", "the", "please", "kindly", "now", "just", "robot", "hey", "ok", "okay", "um", "uh",
-    "could", "would", "can", "will", "you",
-})  # fmt: skip
 _MAX_PHRASE_WORDS = 3
 _MAX_SWAPS = 2
 
@@ -22,11 +14,10 @@ Words = tuple[str, ...]
 
 
 def key_words(text: str) -> Words:
-    """The words that carry meaning. A final "a" is a name, as in "go to dock A"."""
-    said = words(text)
-    last = len(said) - 1
-    kept = [w for at, w in enumerate(said) if w not in _COURTESY or (w, at) == ("a", last)]
-    return tuple(kept or said)
+    """Without courtesy and articles. A final "a" is a name, as in "go to dock A"."""
+    said = words(tidy(phrase_of(text)))
+    kept = [word for word in said[:-1] if word not in ("a", "an", "the")]
+    return (*kept, *said[-1:]) or tuple(words(text))
 
 
 def group_into_tasks(labels: Sequence[Sequence[str]]) -> tuple[list[list[str]], list[int]]:
@@ -59,7 +50,6 @@ class TaughtTasks:
     """
 
     def __init__(self, tasks: Sequence[Sequence[str]]) -> None:
-        self._sentences = [sentence for task in tasks for sentence in task]
         self._verbatim = {tuple(words(s)): at for at, task in enumerate(tasks) for s in task}
         self._tasks_of: dict[Words, set[int]] = defaultdict(set)
         gaps: dict[tuple[int, Words, Words], set[Words]] = defaultdict(set)
@@ -73,21 +63,21 @@ class TaughtTasks:
             for one, other in permutations(phrases, 2):
                 self._swaps[one].setdefault(other, set()).add(task)
 
-    def match(self, text: str) -> int | str:
-        """The index of the task that `text` names, or the reason why it names none."""
-        if (verbatim := self._verbatim.get(tuple(words(text)))) is not None:
-            return verbatim
-        found = self._reachable_tasks(key_words(text))
-        if len(found) == 1:
-            return found.pop()
-        reason = "this could mean more than one task" if found else "this was never taught"
-        (nearest,) = get_close_matches(text.casefold(), self._sentences, n=1, cutoff=0)
-        return f"{reason}; the nearest taught command is '{nearest}'"
+    def verbatim(self, text: str) -> int | None:
+        """The index of the task that has these very words."""
+        return self._verbatim.get(tuple(words(text)))
 
-    def _reachable_tasks(self, heard: Words) -> set[int]:
+    def match(self, text: str) -> int | None:
+        """The index of the one task that `text` is known to name."""
+        found = self.vouched(text)
+        return found.pop() if len(found) == 1 else None
+
+    def vouched(self, text: str) -> set[int]:
         """The tasks that the fewest swaps lead to."""
+        if (task := self.verbatim(text)) is not None:
+            return {task}
         # Each rewording, with the tasks that its swaps tie it to.
-        reached: set[tuple[Words, frozenset[int]]] = {(heard, frozenset())}
+        reached: set[tuple[Words, frozenset[int]]] = {(key_words(text), frozenset())}
         for swaps in range(_MAX_SWAPS + 1):
             if swaps:
                 reached = {

@@ -12,8 +12,18 @@ _WORD = re.compile(r"(?<!\w)-?\d*\.?\d+(?!\w)|\w+(?:'\w+)*")
 
 
 def words(text: str) -> list[str]:
-    plain = unicodedata.normalize("NFKC", text).casefold().replace("\u2019", "'")
-    return _WORD.findall(plain)
+    return _WORD.findall(_plain(text))
+
+
+def phrase_of(text: str) -> str:
+    """The words with a space between each, and a comma for each pause between two of them."""
+    found = re.finditer(rf"({_WORD.pattern})|[,.;:!?\u2013\u2014]| - ", _plain(text))
+    spaced = " ".join(match[1] or "," for match in found)
+    return re.sub(r"(?:, )+,", ",", spaced).strip(", ")
+
+
+def _plain(text: str) -> str:
+    return re.sub("[\u2018\u2019\u02bc`]", "'", unicodedata.normalize("NFKC", text).casefold())
 
 
 def checked_sentence(text: str) -> str:
@@ -25,25 +35,3 @@ def checked_sentence(text: str) -> str:
     if not words(text):
         raise InputError("the sentence has no words; say what the robot should do")
     return " ".join(text.split())
-
-
-def is_stop(text: str) -> bool:
-    """Whether the text is a bare call to stop, as opposed to a task such as "stop at the door"."""
-    said = set(words(text[:MAX_SENTENCE_CHARACTERS]))
-    padding = {"please", "now", "no", "it", "that", "robot", "right", "there", "moving"}
-    return bool(said & STOP_WORDS) and said <= STOP_WORDS | padding
-
-
-def is_carry_on(text: str) -> bool:
-    """Whether the text is the answer to a request that lets the robot go on."""
-    said = [word for word in words(text[:MAX_SENTENCE_CHARACTERS]) if word not in ("please", "ok")]
-    return " ".join(said) in ("carry on", "continue", "go on")
-
-
-def checked_sentences(text: str) -> list[str]:
-    """The wordings of one demonstration, given one to a line."""
-    lines = [line for line in text.splitlines() if line.strip()] or [""]
-    sentences = list(dict.fromkeys(map(checked_sentence, lines)))
-    for sentence in filter(is_stop, sentences):
-        raise InputError(f"'{sentence}' always stops the robot, so it cannot be taught")
-    return sentences

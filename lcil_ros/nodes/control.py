@@ -19,8 +19,8 @@ from lcil_ros.control.loop import ControlLoop
 from lcil_ros.core import Mode, Outcome, Step
 from lcil_ros.documents import explain
 from lcil_ros.errors import InputError, LcilError
-from lcil_ros.language.words import checked_sentence, is_carry_on, is_stop
 from lcil_ros.nodes import graph
+from lcil_ros.nodes.commands import Answer, Commands
 from lcil_ros.nodes.goals import Goals
 from lcil_ros.nodes.reports import Reports
 from lcil_ros.nodes.robot_link import RobotLink
@@ -81,6 +81,7 @@ class ControlNode(LifecycleNode):
             for seen in self._controller.robot.observations.values():
                 graph.message_class(seen.type)
             self._link = RobotLink(self, self._loop, types, self._report)
+            self._commands = Commands(self, self._controller, self._models, self._link.act)
         except Exception as error:
             # rclpy would swallow it without a word.
             self._problem = error if isinstance(error, LcilError) else LcilError(repr(error))
@@ -94,7 +95,7 @@ class ControlNode(LifecycleNode):
     def on_activate(self, state: Any) -> Any:
         assert self._link is not None
         self._link.open()
-        self._commands = self.create_subscription(
+        self._sentences = self.create_subscription(
             String, graph.COMMAND, lambda message: self._order(message.data), 10
         )
         if self._stopped:
@@ -109,6 +110,7 @@ class ControlNode(LifecycleNode):
     def on_cleanup(self, state: Any) -> Any:
         self.close()
         if self._link:
+            self._commands.close()
             self._link.destroy()
         self._link = None
         return SUCCESS
@@ -118,7 +120,7 @@ class ControlNode(LifecycleNode):
     def close(self, reason: str = "the control node was shut down") -> None:
         if link := self._active_link():
             link.close(reason)
-            self.destroy_subscription(self._commands)
+            self.destroy_subscription(self._sentences)
             self._reports.status(Mode.STOPPED, reason)
 
     def _load(self, path_or_name: str) -> None:
@@ -147,27 +149,11 @@ class ControlNode(LifecycleNode):
     def _active_link(self) -> RobotLink | None:
         return self._link if self._link and self._link.is_open else None
 
-    def _order(self, text: str) -> Step:
-        """Whatever comes of the new command, the one before it ends."""
-        if not (link := self._active_link()):
-            return Step(Mode.STOPPED, outcome=Outcome.REFUSED, detail="the node is not active")
-        if is_stop(text):
-            self._cancel("told to stop")
-            return Step(self._controller.mode, outcome=Outcome.DONE, detail="stopped")
-        if is_carry_on(text) and (self._controller.lessons.pending or not self._knows(text)):
-            link.act(step := self._controller.carry_on(seconds(self)))
-            return step
-        if self._controller.mode is Mode.RUNNING:
-            self._cancel("a newer command came")
-        try:
-            step = self._controller.order(checked_sentence(text), seconds(self))
-        except InputError as error:
-            step = Step(self._controller.mode, outcome=Outcome.REFUSED, detail=str(error))
-        link.act(step)
-        return step
-
-    def _knows(self, text: str) -> bool:
-        return bool(self._models and isinstance(self._models.in_use.policy.task_of(text), int))
+    def _order(self, text: str, answer: Answer = lambda _: None) -> None:
+        if self._active_link():
+            self._commands.give(text, answer)
+        else:
+            answer(Step(Mode.STOPPED, outcome=Outcome.REFUSED, detail="the node is not active"))
 
     def _cancel(self, detail: str) -> str:
         if link := self._active_link():
@@ -176,6 +162,7 @@ class ControlNode(LifecycleNode):
 
     def _report(self, step: Step) -> None:
         self._goals.follow(step)
+        self._commands.follow(step)
         self._reports.step(step, self._controller)
 
     def _diagnose(self) -> None:

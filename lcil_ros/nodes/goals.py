@@ -10,17 +10,20 @@ from rclpy.task import Future
 from lcil_ros.action import Execute
 from lcil_ros.core import Outcome, Step
 from lcil_ros.nodes import graph
+from lcil_ros.nodes.commands import Answer
 
 
 class Goals:
-    """`order` gives a command and returns its first step; `cancel` ends the one that runs."""
+    """`order` gives a command; `cancel` ends the one that runs."""
 
     def __init__(
-        self, node: Any, order: Callable[[str], Step], cancel: Callable[[], object]
+        self, node: Any, order: Callable[[str, Answer], None], cancel: Callable[[], object]
     ) -> None:
         self._node, self._order, self._cancel = node, order, cancel
         self._goal: Any = None
         self._ending: Any = None
+        # It may still be being read.
+        self._newest: Any = None
         self._started = 0.0
         self._server = ActionServer(
             node, Execute, graph.EXECUTE, self._execute, cancel_callback=self._on_cancel
@@ -44,11 +47,19 @@ class Goals:
         if goal.is_cancel_requested:
             goal.canceled()
             return Execute.Result(outcome=Outcome.INTERRUPTED.value, message="cancelled")
-        step = self._order(goal.request.command)
-        if step.outcome is None:
-            self._goal, self._started = goal, time.monotonic()
-            self._ending = Future(executor=self._node.executor)
-            step = await self._ending
+        ending = Future(executor=self._node.executor)
+
+        def answer(first: Step) -> None:
+            if first.outcome is None:
+                self._goal, self._ending, self._started = goal, ending, time.monotonic()
+            else:
+                ending.set_result(first)
+
+        self._newest = goal
+        self._order(goal.request.command, answer)
+        step = await ending
+        if self._newest is goal:
+            self._newest = None
         assert step.outcome is not None
         if goal.is_cancel_requested:
             goal.canceled()
@@ -59,6 +70,6 @@ class Goals:
         return Execute.Result(outcome=step.outcome.value, message=step.detail)
 
     def _on_cancel(self, goal: Any) -> Any:
-        if goal is self._goal:
+        if goal is self._goal or goal is self._newest:
             self._cancel()
         return CancelResponse.ACCEPT

@@ -9,6 +9,8 @@ from lcil_ros.errors import InputError
 
 COMMAND = "lcil/command"
 EXECUTE = "lcil/execute"
+HEARD = "lcil/heard"
+PUSH_TO_TALK = "lcil/push_to_talk"
 STATUS = "lcil/status"
 UNCERTAINTY = "lcil/uncertainty"
 REQUEST = "lcil/demonstration_request"
@@ -34,10 +36,10 @@ EVERY_LATCHED = QoSProfile(depth=50, durability=DurabilityPolicy.TRANSIENT_LOCAL
 
 
 def message_class(type_name: str) -> Any:
-    package, _, name = type_name.split("/")
     try:
+        package, _, name = type_name.split("/")
         return getattr(import_module(f"{package}.msg"), name)
-    except (ImportError, AttributeError):
+    except (ImportError, AttributeError, ValueError):
         raise InputError(
             f"ROS cannot load the type {type_name}; source the workspace that defines it"
         ) from None

@@ -8,6 +8,9 @@ import torch
 
 from lcil_ros.control.asking import Alarm, AskingSettings
 from lcil_ros.control.controller import Controller
+from lcil_ros.core import Refusal
+from lcil_ros.errors import InputError
+from lcil_ros.language.wordings import keep_wording, read_wordings
 from lcil_ros.policies.device import pick_device
 from lcil_ros.policies.imitation import ImitationPolicy
 from lcil_ros.policies.model import load_model
@@ -30,7 +33,7 @@ class Models:
         # One small frame at a time gains nothing from threads, and they would wait on each other.
         torch.set_num_threads(1)
         self._controller, self._device = controller, pick_device(device)
-        self._store = ModelStore(data, trained)
+        self._data, self._store = data.expanduser(), ModelStore(data, trained)
         self._thread = ThreadPoolExecutor(1)
         self._loading: Future[Loaded] | None = None
         self._named = self._store.current
@@ -52,12 +55,23 @@ class Models:
         self._store.save_confirmed(self.in_use.policy.model, self.in_use.alarm.confirmed)
         return threshold
 
+    def explain(self, wording: str, meant: str) -> None:
+        """Keeps `wording` for the taught command that `meant` names. Any thread may call it."""
+        policy = self.in_use.policy
+        if isinstance(understood := policy.understand(meant), Refusal):
+            raise InputError(f"that is no help: {understood.reason}")
+        if len(understood) != 1:
+            raise InputError("a new wording can stand for one taught command only")
+        keep_wording(self._data, wording, understood[0].task)
+        policy.keep_wordings(read_wordings(self._data))
+
     def _load(self, folder: Path) -> Loaded:
         model = load_model(folder, self._device)
         model.check_fits(self._controller.robot)
         alarm = Alarm(model.calibration, confirmed=self._store.confirmed(model))
         policy = ImitationPolicy(model)
         policy.warm_up()
+        policy.keep_wordings(read_wordings(self._data))
         return Loaded(folder, policy, alarm)
 
     def _swap(self, loaded: Loaded, asking: AskingSettings) -> bool:

@@ -24,6 +24,8 @@ ROBOT_NODES = {
 # The robot runs on without these, and they are started again.
 RESPAWNED = {"learner"}
 RESPAWN_DELAY_S = 2.0
+# The robot runs on without these too. They have said why they ended.
+OPTIONAL = {"speech"}
 _EXIT_WAIT_S = 15.0
 
 
@@ -102,7 +104,7 @@ class NodeProcesses:
     def ended(self) -> tuple[str, int] | None:
         """A node that has ended for good, with its exit status. Starts the others again."""
         for node, process in list(self.running.items()):
-            if (status := process.poll()) is None:
+            if (status := process.poll()) is None or node in OPTIONAL:
                 continue
             if node not in RESPAWNED:
                 return node, status

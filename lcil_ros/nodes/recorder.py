@@ -19,7 +19,7 @@ from std_srvs.srv import SetBool
 from lcil_ros.core import Driver, Ending, Showing
 from lcil_ros.episodes.writer import EpisodeWriter, recorded_topics
 from lcil_ros.errors import InputError, LcilError
-from lcil_ros.language.words import checked_sentences
+from lcil_ros.language.answers import checked_sentences
 from lcil_ros.nodes import graph
 from lcil_ros.nodes.runtime import declare, run_node, seconds, steady_clock
 from lcil_ros.nodes.subscriptions import RawSubscriptions

@@ -1,4 +1,4 @@
-"""The simulator bridge: the yard as the topics of a real robot, in real time."""
+"""The simulator bridge: a world as the topics of a real robot, in real time."""
 
 import time
 from itertools import cycle
@@ -16,11 +16,7 @@ from lcil_ros.robot.codecs import CommandCodec
 from lcil_ros.robot.messages import MessageTypes
 from lcil_ros.robot.robot_file import load_robot
 from lcil_ros.srv import ResetWorld, StartDemonstration
-from lcil_ros.worlds import WORLDS
-from lcil_ros.worlds.yard.changes import apply_change
-from lcil_ros.worlds.yard.teacher import Teacher, target_of
-from lcil_ros.worlds.yard.topics import sensor_messages
-from lcil_ros.worlds.yard.world import STEP_S, Yard
+from lcil_ros.worlds.stages import STAGES, Showing
 
 # Like a real driver, the simulated one stops when commands cease.
 DRIVER_TIMEOUT_S = 0.5
@@ -32,8 +28,8 @@ class SimulatorNode(Node):
         super().__init__("lcil_simulator")
         world = declare(self, "world", "yard", "The simulated world", read_only=True)
         seed = declare(self, "seed", 0, "Chooses the first layout", read_only=True)
-        if world not in WORLDS:
-            raise InputError(f"there is no world '{world}'; {choices(WORLDS)}")
+        if world not in STAGES:
+            raise InputError(f"there is no world '{world}'; {choices(STAGES)}")
         self._types = MessageTypes()
         robot = load_robot(world, self._types)
         base = robot.actions["base"]
@@ -48,11 +44,12 @@ class SimulatorNode(Node):
         self.create_subscription(twist, base.topic, self._on_command, 10, raw=True)
         self.create_service(ResetWorld, graph.RESET_WORLD, self._on_reset)
         self.create_service(StartDemonstration, graph.TEACH, self._on_teach)
-        self._world = Yard()
+        self._stage = STAGES[world]()
+        self._world = self._stage.world
         self._reset(seed)
         # The teacher reacts half a step after each picture, so never before the robot has seen it.
         halves = cycle([self._advance, self._teach])
-        self.create_timer(STEP_S / 2, lambda: next(halves)())
+        self.create_timer(0.5 / robot.rate_hz, lambda: next(halves)())
 
     def close(self) -> None:
         self._world.close()
@@ -61,21 +58,21 @@ class SimulatorNode(Node):
         self._world.reset(seed=seed)
         self._rng = np.random.default_rng([seed, 1])
         self._command, self._command_came = np.zeros(2), 0.0
-        self._teacher: Teacher | None = None
+        self._showing: Showing | None = None
 
     def _advance(self) -> None:
         fresh = time.monotonic() - self._command_came < DRIVER_TIMEOUT_S
         observation, _, _, _, info = self._world.step(self._command if fresh else np.zeros(2))
-        messages = sensor_messages(observation, self._world.pose, seconds(self), self._types)
+        messages = self._stage.messages(observation, seconds(self), self._types)
         for name, raw in messages.items():
             self._sensors[name].publish(raw)
-        self._state.publish(WorldState(**info, teaching=self._teacher is not None))
+        self._state.publish(WorldState(**info, teaching=self._showing is not None))
 
     def _teach(self) -> None:
-        if self._teacher:
-            action = self._teacher.act(self._world.sightings())
-            if self._teacher.finished or time.monotonic() > self._teacher_gives_up:
-                self._teacher, action = None, np.zeros(2)
+        if self._showing:
+            action = self._showing.act()
+            if self._showing.teacher.finished or time.monotonic() > self._teacher_gives_up:
+                self._showing, action = None, np.zeros(2)
             self._teleop.publish(self._codec.encode(action, seconds(self)))
 
     def _on_command(self, raw: bytes) -> None:
@@ -89,7 +86,7 @@ class SimulatorNode(Node):
         self._reset(request.seed)
         try:
             if request.change:
-                apply_change(self._world, request.change, request.change_seed)
+                self._stage.change(request.change, request.change_seed)
         except InputError as error:
             reply.message = str(error)
             return reply
@@ -97,13 +94,12 @@ class SimulatorNode(Node):
         return reply
 
     def _on_teach(self, request: Any, reply: Any) -> Any:
-        if target := target_of(request.command):
-            self._teacher = Teacher(target, self._rng)
+        try:
+            self._showing = self._stage.show(request.command, self._rng)
             self._teacher_gives_up = time.monotonic() + _TEACHER_PATIENCE_S
-            reply.success, reply.message = True, f"driving to the {target}"
-        else:
-            things = sorted(thing.name for thing in self._world.things)
-            reply.message = f"the teacher can only drive to one thing; {choices(things)}"
+            reply.success, reply.message = True, "the teacher is driving"
+        except InputError as error:
+            reply.message = str(error)
         return reply
 
 

@@ -20,7 +20,9 @@ class Pass(nn.Module):
         self.network, self._window = network, window
         self.drawn = network.head.draw(DRAWS)
 
-    def forward(self, vector: Tensor, context: Tensor, first: Tensor, *seen: Tensor) -> list[Tensor]:
+    def forward(
+        self, vector: Tensor, context: Tensor, first: Tensor, *seen: Tensor
+    ) -> list[Tensor]:
         """`seen` has each camera's images (ticks, height, width, 3), then each one's memory.
 
         A memory is the keypoints of the ticks before, (window, FEATURES), so that each image is
@@ -35,7 +37,9 @@ class Pass(nn.Module):
             scene = eye.scene(images.float())
             newest = eye(scene, eye.sought(context))
             every = torch.cat([first * newest[:1] + (1 - first) * memory, newest])
-            keypoints.append(torch.stack([every[at + 1 :][:ticks] for at in range(self._window)], 1))
+            keypoints.append(
+                torch.stack([every[at + 1 :][:ticks] for at in range(self._window)], 1)
+            )
             summaries.append(eye.summary(scene))
             memories.append(every[ticks:])
         outputs = self.network(keypoints, vector, context, self.drawn)
@@ -46,7 +50,7 @@ class Pass(nn.Module):
 
 
 class Engine:
-    """Runs a network's `Pass`. A CPU runs single ticks through an export, in a third of the time."""
+    """Runs a network's `Pass`. A CPU runs single ticks through an export, which is quicker."""
 
     def __init__(self, network: Network, window: int) -> None:
         self._pass = Pass(network, window).eval()
@@ -69,7 +73,7 @@ class Engine:
         graph: Any = io.BytesIO()
         names = [f"in{at}" for at in range(len(example))]
         with warnings.catch_warnings():
-            # The tracing exporter warns of its age and of fixed shapes. The newer one takes seconds.
+            # The tracing exporter warns of its age and of fixed shapes. The new one is slow.
             warnings.simplefilter("ignore")
             tensors = tuple(map(torch.tensor, example))
             torch.onnx.export(self._pass, tensors, graph, input_names=names, dynamo=False)

@@ -1,11 +1,13 @@
 """Runs a trained model."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import replace
 
 import numpy as np
 import torch
 
-from lcil_ros.core import Array, Frame, Instruction, Prediction
+from lcil_ros.core import Array, Frame, Instruction, Prediction, Refusal, Understood
+from lcil_ros.language.meaning import Meaning, Order
 from lcil_ros.language.tasks import TaughtTasks
 from lcil_ros.language.word_vectors import word_vectors
 from lcil_ros.policies.engine import Engine
@@ -28,6 +30,7 @@ class ImitationPolicy:
         self._engine = Engine(self._network, self._manifest.preset.window)
         self._device = self._engine.device
         self._tasks = TaughtTasks([task.sentences for task in self._manifest.tasks])
+        self._meaning: Meaning | None = None
         # This also loads the text encoder, so that the first command does not wait for it.
         self.start(self.instruction(self._manifest.tasks[0].sentences[0], 0))
 
@@ -38,19 +41,30 @@ class ImitationPolicy:
         arrays |= {name: np.zeros(width) for name, width in scales.vectors.items()}
         self.predict(Frame(arrays), np.zeros(len(scales.action.mean)))
 
-    def task_of(self, text: str) -> int | str:
-        """The index of the task that `text` names, or the reason why it names none."""
+    def task_of(self, text: str) -> int | None:
+        """The index of the task that `text` is known to name, without asking any model."""
         return self._tasks.match(text)
 
-    def understand(self, text: str) -> Instruction | str:
-        task = self.task_of(text)
-        if isinstance(task, str):
-            return task
-        heard, taught = self.instruction(text, task), self._manifest.tasks[task].sentences
-        if text in taught or self.task_of(heard.read_back) == task:
+    def keep_wordings(self, wordings: Mapping[str, str]) -> None:
+        """Takes each key to mean the taught sentence that is its value."""
+        self._meaning = Meaning(self._manifest.commands(wordings))
+
+    def understand(self, text: str) -> Understood:
+        self._meaning = self._meaning or Meaning(self._manifest.commands({}))
+        decision = self._meaning.decide(text)
+        return decision if isinstance(decision, Refusal) else list(map(self._encode, decision))
+
+    def _encode(self, order: Order) -> Instruction:
+        tasks = self._manifest.tasks
+        if order.task >= len(tasks):
+            sentence = self._manifest.combinations[order.task - len(tasks)]
+            slowest = max(range(len(tasks)), key=lambda at: tasks[at].longest_s)
+            return replace(self.instruction(sentence, slowest), text=order.text, task=sentence)
+        heard, taught = self.instruction(order.text, order.task), tasks[order.task].sentences
+        if order.text in taught or self.task_of(heard.read_back) == order.task:
             return heard
         # Nothing shows that the encoder got this wording right, so a taught one stands in.
-        return self.instruction(taught[0], task)
+        return replace(self.instruction(taught[0], order.task), text=order.text)
 
     @torch.inference_mode()
     def instruction(self, text: str, task: int) -> Instruction:
@@ -97,5 +111,6 @@ class ImitationPolicy:
         for at, chance in enumerate(chances.tolist()):
             self._done_for = self._done_for + 1 if chance > 0.5 else 0
             own = {name: float(values[at]) for name, values in doubts.items()}
+            own |= self.model.looks.doubts(inputs[at].images)
             predictions.append(Prediction(actions[at], own, self._done_for >= _DONE_TICKS))
         return predictions

@@ -10,7 +10,8 @@ import hashlib
 import os
 import shutil
 import tempfile
-from dataclasses import dataclass
+from collections.abc import Mapping
+from dataclasses import dataclass, fields
 from pathlib import Path
 from typing import Annotated, Literal
 
@@ -27,8 +28,10 @@ from lcil_ros.documents import read_document
 from lcil_ros.episodes.folder import KEPT
 from lcil_ros.errors import InputError, choices
 from lcil_ros.files import publish_folder, share_folder
+from lcil_ros.language.tasks import TaughtTasks
 from lcil_ros.policies.familiarity import Familiarity
 from lcil_ros.policies.inputs import Preprocessor
+from lcil_ros.policies.looks import Looks
 from lcil_ros.policies.network import Network
 from lcil_ros.policies.presets import Preset
 from lcil_ros.robot.spec import Robot, differences
@@ -51,6 +54,7 @@ class Manifest(BaseModel):
     """`threshold` is the one for the default settings; the calibration gives any other.
 
     `id` is a hash of the weights. `data` leads from the model's folder to the data folder.
+    `combinations` are commands that were never shown, but that the model may be given.
     """
 
     version: Literal[1] = 1
@@ -61,6 +65,7 @@ class Manifest(BaseModel):
     robot: str
     fingerprint: dict[str, str]
     tasks: Annotated[list[Task], Field(min_length=1)]
+    combinations: list[str] = []
     text_encoder: str
     word_width: int
     vocabulary: list[str]
@@ -79,6 +84,13 @@ class Manifest(BaseModel):
     def episodes(self) -> set[str]:
         return {*self.trained_on, *self.held_out}
 
+    def commands(self, wordings: Mapping[str, str]) -> list[list[str]]:
+        """The sentences of each task and then of each combination, with the explained wordings."""
+        known = [task.sentences for task in self.tasks] + [[one] for one in self.combinations]
+        taught = TaughtTasks(known)
+        fresh = {new: old for new, old in wordings.items() if taught.verbatim(new) is None}
+        return [[*own, *(new for new, old in fresh.items() if old in own)] for own in known]
+
     def build_network(self) -> Network:
         return Network(
             self.preset, self.preprocessor, len(self.tasks), self.vocabulary, self.word_width
@@ -90,6 +102,7 @@ class Model:
     manifest: Manifest
     network: Network
     familiarity: Familiarity
+    looks: Looks
     calibration: Calibration
 
     def check_fits(self, robot: Robot) -> None:
@@ -116,7 +129,7 @@ class Model:
         files = {
             MANIFEST: self.manifest.model_dump_json(indent=1).encode(),
             WEIGHTS: weights,
-            FAMILIARITY: safetensors.numpy.save(vars(self.familiarity)),
+            FAMILIARITY: safetensors.numpy.save(vars(self.familiarity) | vars(self.looks)),
             CALIBRATION: safetensors.numpy.save(traces_by_name(self.calibration.traces)),
         }
         with tempfile.TemporaryDirectory(dir=folder.parent, prefix=".draft-") as scratch:
@@ -176,13 +189,15 @@ def load_model(path_or_name: str | Path, device: torch.device | None = None) -> 
     try:
         network = manifest.build_network()
         network.load_state_dict(safetensors.torch.load_file(folder / WEIGHTS))
-        familiarity = Familiarity(**safetensors.numpy.load_file(folder / FAMILIARITY))
-    except (OSError, RuntimeError, SafetensorError, TypeError) as error:
+        usual = safetensors.numpy.load_file(folder / FAMILIARITY)
+        looks = Looks(*(usual.pop(field.name) for field in fields(Looks)))
+        familiarity = Familiarity(**usual)
+    except (KeyError, OSError, RuntimeError, SafetensorError, TypeError) as error:
         cause = " ".join(str(error).split())[:200]
         raise InputError(f"the model in {folder} is damaged ({cause}); train it again") from None
     traces = read_traces(folder / CALIBRATION, len(manifest.doubts))
     calibration = Calibration(tuple(manifest.doubts), traces)
-    return Model(manifest, network.to(device).eval(), familiarity, calibration)
+    return Model(manifest, network.to(device).eval(), familiarity, looks, calibration)
 
 
 def traces_by_name(traces: tuple[Array, ...]) -> dict[str, Array]:

@@ -106,7 +106,5 @@ def evaluate(model: Model, episodes: Sequence[Episode]) -> Evaluation:
                 [alarm.scores(run.doubts).max(axis=1, initial=0) for run in runs],
             )
         )
-    untaught = [
-        e.sentences[0] for e, task in zip(episodes, named, strict=True) if isinstance(task, str)
-    ]
+    untaught = [e.sentences[0] for e, task in zip(episodes, named, strict=True) if task is None]
     return Evaluation(fits, alarm.threshold, list(dict.fromkeys(untaught)))

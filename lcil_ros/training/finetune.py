@@ -61,9 +61,11 @@ class FineTuning:
                 _TRAINED_PER_HELD_OUT :: _TRAINED_PER_HELD_OUT + 1
             ]
         ]
+        now = TaughtTasks(wordings)
         self.manifest = known.model_copy(
             update={
                 "tasks": described,
+                "combinations": [one for one in known.combinations if now.match(one) is None],
                 "vocabulary": list(dict.fromkeys([*known.vocabulary, *vocabulary(wordings)])),
                 "trained_on": known.trained_on + [e.name for e in new if e.name not in held_out],
                 "held_out": known.held_out + held_out,

@@ -11,20 +11,23 @@ from lcil_ros.control.asking import Calibration
 from lcil_ros.core import Array
 from lcil_ros.episodes.episode import Episode
 from lcil_ros.errors import LcilError
+from lcil_ros.language.pretrained import TEXT_ENCODER
 from lcil_ros.language.tasks import group_into_tasks
-from lcil_ros.language.word_vectors import DEFAULT_ENCODER, word_vectors
+from lcil_ros.language.word_vectors import word_vectors
 from lcil_ros.language.words import words
 from lcil_ros.policies.device import pick_device
 from lcil_ros.policies.familiarity import Familiarity
 from lcil_ros.policies.imitation import ImitationPolicy
 from lcil_ros.policies.inputs import Preprocessor
+from lcil_ros.policies.looks import Looks
 from lcil_ros.policies.model import Manifest, Model, Task
 from lcil_ros.policies.network import Network
-from lcil_ros.policies.presets import preset_named
+from lcil_ros.policies.presets import Preset, preset_named
 from lcil_ros.progress import Progress
 from lcil_ros.robot.spec import Robot
 from lcil_ros.training.augmentation import vary
 from lcil_ros.training.calibration import calibrate
+from lcil_ros.training.combining import trusted_combinations
 from lcil_ros.training.dataset import Batch, Dataset
 from lcil_ros.training.loss import imitation_loss
 from lcil_ros.training.optimiser import Muon
@@ -39,19 +42,33 @@ _SCENE_BATCHES = 40
 
 @dataclass(frozen=True)
 class Recipe:
-    """`steps` of None grows with the data, from MIN_STEPS to MAX_STEPS."""
+    """`steps` of None grows with the data, from MIN_STEPS to MAX_STEPS.
+
+    `preset` is for a mix of parts that has no name.
+    """
 
     policy: str = "lcil"
     seed: int = 0
     steps: int | None = None
     device: str = "auto"
-    text_encoder: str = DEFAULT_ENCODER
+    text_encoder: str = TEXT_ENCODER
+    preset: Preset | None = None
 
 
 def train(
     robot: Robot, episodes: Sequence[Episode], recipe: Recipe, progress: Progress | None = None
 ) -> Model:
-    preset, device = preset_named(recipe.policy), pick_device(recipe.device)
+    model = _fit(robot, episodes, recipe, progress)
+    model.manifest.combinations = trusted_combinations(
+        model, episodes, lambda fewer: _fit(robot, fewer, recipe, progress)
+    )
+    return model
+
+
+def _fit(
+    robot: Robot, episodes: Sequence[Episode], recipe: Recipe, progress: Progress | None
+) -> Model:
+    preset, device = recipe.preset or preset_named(recipe.policy), pick_device(recipe.device)
     torch.manual_seed(recipe.seed)
     rng = np.random.default_rng(recipe.seed)
     wordings, tasks = group_into_tasks([episode.sentences for episode in episodes])
@@ -89,19 +106,27 @@ def complete(
     rng: np.random.Generator,
 ) -> Model:
     """Makes a trained network a model: finds what is familiar to it, and when it should ask."""
-    scenes = [_scenes(network, dataset.sample(BATCH, rng)) for _ in range(_SCENE_BATCHES)]
+    batches = [dataset.sample(BATCH, rng) for _ in range(_SCENE_BATCHES)]
+    # What the network has learned to ignore is nothing new, so the pictures vary as in training.
+    varied = [[vary(images[:, -1:])[:, 0].byte() for images in one.images] for one in batches]
+    scenes = [_scenes(network, *pair) for pair in zip(varied, batches, strict=True)]
     familiarity = Familiarity.fit(np.concatenate(scenes), dataset.tracks, manifest.rate_hz)
-    model = Model(manifest, network, familiarity, Calibration((), ()))
+    plain = [[images[:, -1] for images in one.images] for one in batches]
+    looks = Looks.fit(_by_camera(plain), _by_camera(varied))
+    model = Model(manifest, network, familiarity, looks, Calibration((), ()))
     model.calibration = calibrate(ImitationPolicy(model), episodes, tasks)
     return model
 
 
 @torch.inference_mode()
-def _scenes(network: Network, batch: Batch) -> Array:
-    """Varied as in training: what the network has learned to ignore is nothing new."""
-    pictures = zip(network.eyes, batch.images, strict=True)
-    summaries = [eye.summary(eye.scene(vary(images[:, -1:])[:, 0])) for eye, images in pictures]
+def _scenes(network: Network, pictures: list[torch.Tensor], batch: Batch) -> Array:
+    seen = zip(network.eyes, pictures, strict=True)
+    summaries = [eye.summary(eye.scene(images)) for eye, images in seen]
     return np.asarray(torch.cat([*summaries, batch.state], dim=1).cpu().numpy())
+
+
+def _by_camera(batches: list[list[torch.Tensor]]) -> list[Array]:
+    return [torch.cat(camera).cpu().numpy() for camera in zip(*batches, strict=True)]
 
 
 def vocabulary(wordings: list[list[str]]) -> list[str]:

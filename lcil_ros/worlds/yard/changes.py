@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
+from lcil_ros.core import Array
 from lcil_ros.errors import InputError, choices
 from lcil_ros.worlds.yard.scene import Pose, Thing, locate
 
@@ -88,12 +89,52 @@ def tired_battery(yard: "Yard", rng: Random) -> None:
     yard.traction = np.full(2, rng.uniform(0.85, 0.95))
 
 
+def covered_lens(yard: "Yard", rng: Random) -> None:
+    """Mud on a band of the picture."""
+    start, width = rng.uniform(0.1, 0.5), rng.uniform(0.2, 0.4)
+
+    def lens(picture: Array) -> Array:
+        across = np.linspace(0, 1, picture.shape[1])[:, None]
+        return np.where((across > start) & (across < start + width), (70, 55, 40), picture)
+
+    yard.lens = lens
+
+
+def frozen_camera(yard: "Yard", rng: Random) -> None:
+    last = yard.observe()["camera"]
+    yard.lens = lambda _: last
+
+
+def haze(yard: "Yard", rng: Random) -> None:
+    share = rng.uniform(0.3, 0.75)
+    yard.lens = lambda picture: (1 - share) * picture + share * 200
+
+
+def stiff_steering(yard: "Yard", rng: Random) -> None:
+    yard.traction = np.array([1.0, rng.uniform(0.15, 0.5)])
+
+
+def bright_light(yard: "Yard", rng: Random) -> None:
+    yard.look = replace(yard.look, light=tuple(np.array(yard.look.light) * rng.uniform(1.1, 1.4)))
+
+
+def dark_corners(yard: "Yard", rng: Random) -> None:
+    loss = rng.uniform(0.1, 0.3)
+
+    def lens(picture: Array) -> Array:
+        rows, columns = (np.linspace(-1, 1, side) ** 2 for side in picture.shape[:2])
+        return np.asarray(picture * (1 - loss * (rows[:, None] + columns) / 2)[..., None])
+
+    yard.lens = lens
+
+
 CHANGES: dict[str, Callable[["Yard", Random], None]] = {
     change.__name__: change
     for change in [
         darkness, new_floor, target_absent, target_repainted, new_obstacle, smeared_camera,
         tilted_camera, wheel_slip, swapped_steering,
         warm_light, fewer_things, grainy_camera, overcast_sky, tired_battery,
+        covered_lens, frozen_camera, haze, stiff_steering, bright_light, dark_corners,
     ]
 }  # fmt: skip
 

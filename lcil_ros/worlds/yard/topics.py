@@ -7,7 +7,7 @@ from lcil_ros.robot.messages import MessageTypes, stamp_fields
 from lcil_ros.robot.spec import IMAGE
 from lcil_ros.worlds.yard.scene import Pose
 
-_ODOMETRY = "nav_msgs/msg/Odometry"
+ODOMETRY = "nav_msgs/msg/Odometry"
 
 
 def sensor_messages(
@@ -35,6 +35,6 @@ def sensor_messages(
         "data": observation["camera"].reshape(-1),
     }
     return {
-        "odometry": types.encode(_ODOMETRY, odometry | stamp),
+        "odometry": types.encode(ODOMETRY, odometry | stamp),
         "camera": types.encode(IMAGE, image | stamp),
     }

@@ -1,6 +1,7 @@
 """The yard as a Gymnasium environment."""
 
 import math
+from collections.abc import Callable
 from typing import Any
 
 import gymnasium
@@ -46,6 +47,7 @@ class Yard(gymnasium.Env):
         self.pose = Pose(0.0, 0.0, self.np_random.uniform(-math.pi, math.pi))
         self.speeds = np.zeros(2)
         self.traction = np.ones(2)
+        self.lens: Callable[[Array], Array] = lambda picture: picture
         self.collided = False
         return self.observe(), self._info()
 
@@ -68,8 +70,9 @@ class Yard(gymnasium.Env):
         return self.observe(), reward, self.collided, False, info
 
     def observe(self) -> dict[str, Array]:
+        picture = self._camera.render(self.things, self.pose, self.look, self.np_random)
         return {
-            "camera": self._camera.render(self.things, self.pose, self.look, self.np_random),
+            "camera": self.lens(picture).astype(np.uint8, copy=False),
             "odometry": self.np_random.normal(self.speeds, _ODOMETRY_NOISE).astype(np.float32),
         }
 

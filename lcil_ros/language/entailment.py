@@ -1,0 +1,40 @@
+"""Whether one command implies another, as a pretrained inference model sees it."""
+
+from collections.abc import Sequence
+from functools import cache, lru_cache
+from typing import Any
+
+import torch
+
+from lcil_ros.language.pretrained import JUDGE, load, tokenizing
+
+# Tokens further apart than this count as this far apart. Up to here the model is exact.
+_SPAN = 32
+
+
+def implications(pairs: Sequence[tuple[str, str]]) -> list[float]:
+    """The log odds, for each pair, that doing the first is doing the second."""
+    tokenizer, model = _judge()
+    with tokenizing:
+        tokens = tokenizer(*map(list, zip(*pairs, strict=True)), padding=True, return_tensors="pt")
+    with torch.inference_mode():
+        chances = model(**tokens).logits.softmax(1)[:, model.config.label2id["entailment"]]
+    return list(chances.logit(1e-6).tolist())
+
+
+@lru_cache(maxsize=4096)
+def is_way_of_going(verb: str) -> bool:
+    """True of "drive" and "head over", and false of "point" and "talk"."""
+    return implications([(f"{verb} to the door", "go to the door")])[0] > 1.5
+
+
+@cache
+def _judge() -> tuple[Any, Any]:
+    """DeBERTa projects all of its 512 relative positions in each call: most of its time."""
+    tokenizer, model = load(JUDGE, "AutoModelForSequenceClassification")
+    encoder = model.deberta.encoder
+    positions, middle = encoder.rel_embeddings.weight, len(encoder.rel_embeddings.weight) // 2
+    positions.data = positions.data[middle - _SPAN : middle + _SPAN]
+    for layer in encoder.layer:
+        layer.attention.self.pos_ebd_size = _SPAN
+    return tokenizer, model

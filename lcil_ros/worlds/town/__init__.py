@@ -1,0 +1,1 @@
+"""The town of the L-CIL paper: a car, roads and junctions."""

@@ -71,7 +71,7 @@ class Instruction:
 
 @dataclass(frozen=True)
 class Refusal:
-    """Why a sentence starts nothing. `untaught` is the command in it that could be shown, if any."""
+    """Why a sentence starts nothing. `untaught` is a command in it that could be shown."""
 
     reason: str
     untaught: str = ""

@@ -35,9 +35,7 @@ class Verdict:
 def outside_data(part: str) -> Path:
     folder = Path(os.environ.get(DATA_VARIABLE, "")) / part
     if DATA_VARIABLE not in os.environ or not folder.is_dir():
-        raise InputError(
-            f"set {DATA_VARIABLE} to a folder that has {part}/; see docs/benchmarks.md"
-        )
+        raise InputError(f"set {DATA_VARIABLE} to a folder with {part}/; see docs/benchmarks.md")
     return folder
 
 

@@ -30,7 +30,7 @@ from lcil_ros.worlds.town.roads import LONG_ROUTES, SHORT_ROUTES, SIDES, Route, 
 from lcil_ros.worlds.town.teacher import SENTENCES, Teacher, plain_sentence, sentence
 from lcil_ros.worlds.town.world import HIGHEST, LOWEST, STEP_S, Town
 
-SEEDS, TAUGHT, TESTED, STEPS = 5, 80, 20, 3000
+SEEDS, TAUGHT, TESTED, STEPS = 5, 80, 20, 2000
 PLOT = Path("town.png")
 # L-CIL differs from EL-CIL in more than its decoder, so it is also run without only that.
 METHODS = {name: PRESETS[name] for name in ("lcil", "elcil", "cil", "bc")}

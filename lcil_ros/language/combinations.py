@@ -2,8 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from itertools import permutations
-from os.path import commonprefix
+from itertools import permutations, takewhile
 
 from lcil_ros.language.words import words
 
@@ -35,10 +34,15 @@ def combinations(sentences: Sequence[str]) -> Iterator[Combination]:
                 yield Combination(" ".join(joined), (base, one, two), (start, later))
 
 
+def _alike(one: list[str], other: list[str]) -> int:
+    """How many words they begin with in common."""
+    return len(list(takewhile(bool, map(str.__eq__, one, other))))
+
+
 def _swap(said: list[str], other: list[str]) -> tuple[int, int, list[str]] | None:
     """Where `said` must change to become `other`, and to what, if that is one short part."""
-    start = len(commonprefix([said, other]))
-    shared = len(commonprefix([said[start:][::-1], other[start:][::-1]]))
+    start = _alike(said, other)
+    shared = _alike(said[start:][::-1], other[start:][::-1])
     end, part = len(said) - shared, other[start : len(other) - shared]
     short = all(0 < length <= _MAX_PART_WORDS for length in (end - start, len(part)))
     return (start, end, part) if short and start + shared else None

@@ -7,19 +7,16 @@ and only if no word speaks against it: the inference model alone takes "dock" fo
 from collections import defaultdict
 from collections.abc import Sequence
 
-import torch
-from torch.nn.functional import normalize
-
 from lcil_ros.language.entailment import implications
 from lcil_ros.language.pretrained import TEXT_ENCODER
 from lcil_ros.language.terms import PARTICLES, TELLING, Clause
-from lcil_ros.language.word_vectors import word_vectors
+from lcil_ros.language.word_vectors import sentence_vectors
 
 # Log odds. What was heard must imply what was taught. The way back may be weaker, since a
 # rewording is often a little more exact; not so if it only adds words.
 IMPLIES, IS_IMPLIED = 2.0, 0.0
 _MIN_SIMILARITY = 0.35
-# A clause made only of a task's own words needs no judge if it is this near to one of its sentences.
+# A clause of only a task's own words needs no judge if it is this near to one of its sentences.
 _RECOMBINED = 0.6
 _MAX_NEW_WORDS = 2
 _JUDGED_TASKS, _JUDGED_SENTENCES = 2, 2
@@ -31,7 +28,7 @@ class Paraphrases:
 
     def __init__(self, tasks: Sequence[Sequence[str]]) -> None:
         self._taught = [(at, Clause.of(one)) for at, task in enumerate(tasks) for one in task]
-        self._vectors = _vectors([clause.plain for _, clause in self._taught])
+        self._vectors = sentence_vectors(TEXT_ENCODER, [clause.plain for _, clause in self._taught])
         self._words: dict[int, set[str]] = defaultdict(set)
         # For a sentence with one word left out: the words that fill the gap, and their tasks.
         gaps: dict[frozenset[str], set[tuple[int, str]]] = defaultdict(set)
@@ -78,7 +75,7 @@ class Paraphrases:
         return found | holding if len(found | holding) > 1 and not found & holding else found
 
     def _ranked(self, heard: Clause) -> list[tuple[int, Clause, float]]:
-        similarities = (self._vectors @ _vectors([heard.plain])[0]).tolist()
+        similarities = (self._vectors @ sentence_vectors(TEXT_ENCODER, [heard.plain])[0]).tolist()
         rows = [(*pair, alike) for pair, alike in zip(self._taught, similarities, strict=True)]
         return sorted(rows, key=lambda row: -row[2] - _overlap(heard, row[1]))
 
@@ -127,7 +124,3 @@ def _lies_between(heard: Clause, own: list[Clause]) -> bool:
 
 def _overlap(one: Clause, other: Clause) -> float:
     return len(one.terms & other.terms) / max(len(one.terms | other.terms), 1)
-
-
-def _vectors(phrases: list[str]) -> torch.Tensor:
-    return normalize(torch.stack([one.mean(0) for one in word_vectors(TEXT_ENCODER, phrases)]))

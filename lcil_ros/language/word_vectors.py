@@ -1,4 +1,4 @@
-"""Word vectors from a pretrained `transformers` encoder."""
+"""Vectors for words and sentences, from a pretrained `transformers` encoder."""
 
 from collections.abc import Sequence
 
@@ -11,16 +11,34 @@ _BATCH = 64
 
 
 def word_vectors(encoder: str, sentences: Sequence[str]) -> list[torch.Tensor]:
-    """One (tokens, width) tensor for each sentence. `encoder` is a hub name or a folder."""
+    """One (words, width) tensor for each sentence. `encoder` is a hub name or a folder.
+
+    Each word is encoded alone. In context it would also carry the rest of its sentence, and a
+    policy would learn whole sentences instead of their parts.
+    """
+    said = list(map(words, sentences))
+    distinct = sorted({word for sentence in said for word in sentence})
+    vectors = {
+        w: one[1:-1].mean(0) for w, one in zip(distinct, _states(encoder, distinct), strict=True)
+    }
+    return [torch.stack([vectors[word] for word in sentence]).nan_to_num() for sentence in said]
+
+
+def sentence_vectors(encoder: str, sentences: Sequence[str]) -> torch.Tensor:
+    """(sentences, width), each of length 1."""
+    means = torch.stack([one.mean(0) for one in _states(encoder, sentences)])
+    return torch.nn.functional.normalize(means)
+
+
+def _states(encoder: str, texts: Sequence[str]) -> list[torch.Tensor]:
+    """(tokens, width) for each text, with the marks of its start and its end."""
     tokenizer, model = load(encoder, "AutoModel")
-    vectors = []
-    for start in range(0, len(sentences), _BATCH):
-        plain = [" ".join(words(sentence)) for sentence in sentences[start : start + _BATCH]]
+    found = []
+    for start in range(0, len(texts), _BATCH):
+        batch = list(texts[start : start + _BATCH])
         with tokenizing:
-            tokens = tokenizer(plain, padding=True, truncation=True, return_tensors="pt")
+            tokens = tokenizer(batch, padding=True, truncation=True, return_tensors="pt")
         with torch.no_grad():
             states = model(**tokens).last_hidden_state
-        vectors += [
-            row[mask.bool()] for row, mask in zip(states, tokens.attention_mask, strict=True)
-        ]
-    return vectors
+        found += [row[mask.bool()] for row, mask in zip(states, tokens.attention_mask, strict=True)]
+    return found

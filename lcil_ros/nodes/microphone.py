@@ -10,7 +10,7 @@ _BLOCK_S = 0.05
 
 
 class Microphone:
-    """`device` is part of its name, or "" for the default. `hear` gets pieces that `pcm` decodes."""
+    """`device` is part of its name, or "" for the default. `pcm` decodes what `hear` gets."""
 
     def __init__(self, device: str, hear: Callable[[bytes], None]) -> None:
         try:

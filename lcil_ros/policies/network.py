@@ -8,11 +8,14 @@ from torch import Tensor, nn
 from lcil_ros.policies.bayesian import Perceptron
 from lcil_ros.policies.inputs import Preprocessor
 from lcil_ros.policies.presets import Preset
-from lcil_ros.policies.sentence import SentenceDecoder, SentenceEncoder
+from lcil_ros.policies.sentence import SentenceDecoder, SentenceEncoder, SlotGate
 from lcil_ros.policies.vision import FEATURES, CameraEncoder
 
 CONTEXT = 32
 HIDDEN = 128
+# From a few numbers alone, such as a pose, a network is slow to learn a turn at one exact place.
+# So it also gets their sines and cosines, at these radians per standard deviation.
+_FEW_NUMBERS, _FREQUENCIES = 7, (2, 4, 8)
 
 
 @dataclass(frozen=True)
@@ -43,7 +46,16 @@ class Network(nn.Module):
         self.eyes = [CameraEncoder(CONTEXT) for _ in preprocessor.cameras]
         self.cameras = nn.ModuleList(self.eyes)
         inputs = preset.window * FEATURES * len(self.eyes) + CONTEXT
-        inputs += preprocessor.vector_width(preset.window)
+        width, state = preprocessor.vector_width(preset.window), len(preprocessor.state.mean)
+        self._newest = slice((preset.window - 1) * state, preset.window * state)
+        self._frequencies = _FREQUENCIES if not self.eyes and state <= _FEW_NUMBERS else ()
+        told = preset.condition != "nothing"
+        self.gate = SlotGate(state) if told and state and not self.eyes else None
+        past = torch.arange(width) < width - len(preprocessor.progress.mean)
+        past[self._newest] = False
+        self.of_the_past: Tensor
+        self.register_buffer("of_the_past", past, persistent=False)
+        inputs += width + 2 * state * len(self._frequencies)
         outputs = len(preprocessor.action.mean) + 1
         self.head = Perceptron([inputs, HIDDEN, HIDDEN, outputs], preset.bayesian)
 
@@ -68,6 +80,9 @@ class Network(nn.Module):
         drawn: list[Tensor] | None = None,
     ) -> Outputs:
         """`keypoints` has (batch, window, FEATURES) for each camera."""
-        joined = torch.cat([*(one.flatten(1) for one in keypoints), vector, context], dim=1)
+        context = self.gate(context, vector[:, self._newest]) if self.gate else context
+        angles = [frequency * vector[:, self._newest] for frequency in self._frequencies]
+        waves = [wave for angle in angles for wave in (angle.sin(), angle.cos())]
+        joined = torch.cat([*(one.flatten(1) for one in keypoints), vector, *waves, context], dim=1)
         outputs = self.head(joined, drawn)
         return Outputs(outputs[..., :-1], outputs[..., -1])

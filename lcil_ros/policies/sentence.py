@@ -7,6 +7,8 @@ from torch.nn.utils.rnn import pad_sequence
 
 from lcil_ros.language.words import words
 
+SLOTS = 4
+_GATE_NOISE = 0.3
 _WIDTH = 64
 _END = 0
 _IGNORED = -100
@@ -14,17 +16,47 @@ _MAX_READ_BACK_WORDS = 60
 
 
 class SentenceEncoder(nn.Module):
+    """Fills each slot of the context from the words that it attends to, near a place of its own.
+
+    The paper has a GRU here. That mixes the clauses, and then fails on any new pairing of them.
+    """
+
     def __init__(self, word_width: int, context: int) -> None:
         super().__init__()
-        self.narrow = nn.Sequential(nn.Dropout(0.1), nn.Linear(word_width, _WIDTH))
-        self.gru = nn.GRU(_WIDTH, _WIDTH, batch_first=True)
-        self.out = nn.Linear(_WIDTH, context)
+        self.dropout = nn.Dropout(0.1)
+        self.keys, self.values = nn.Linear(word_width, SLOTS), nn.Linear(word_width, context)
+        self.place = nn.Parameter((torch.arange(SLOTS) + 0.5) / SLOTS)
+        self.narrowness = nn.Parameter(torch.ones(SLOTS))
 
     def forward(self, sentences: list[Tensor]) -> Tensor:
-        """A (tokens, word_width) tensor for each sentence, to (sentences, context)."""
-        states, _ = self.gru(self.narrow(pad_sequence(sentences, batch_first=True)))
-        present = pad_sequence([torch.ones_like(one[:, :1]) for one in sentences], batch_first=True)
-        return self.out((states * present).sum(1) / present.sum(1))
+        """A (words, word_width) tensor for each sentence, to (sentences, context)."""
+        vectors = self.dropout(pad_sequence(sentences, batch_first=True))
+        lengths = vectors.new_tensor(list(map(len, sentences)))[:, None, None]
+        places = (torch.arange(vectors.shape[1], device=vectors.device)[:, None] + 0.5) / lengths
+        logits = self.keys(vectors) - (SLOTS * self.narrowness * (places - self.place)) ** 2
+        attention = logits.masked_fill(places > 1, -torch.inf).softmax(1)[..., None]
+        return (attention * self.values(vectors).unflatten(2, (SLOTS, -1))).sum(1).flatten(1)
+
+
+class SlotGate(nn.Module):
+    """Lets the state choose the one slot of the context that the action module hears.
+
+    So each clause comes to count only where it applies, whatever the other clauses say.
+    """
+
+    def __init__(self, state: int) -> None:
+        super().__init__()
+        self.choice = nn.Sequential(nn.Linear(state, 32), nn.SiLU(), nn.Linear(32, SLOTS))
+
+    def forward(self, context: Tensor, state: Tensor) -> Tensor:
+        logits = 3 * self.choice(state)
+        if self.training:
+            chosen = functional.gumbel_softmax(logits, hard=True)
+        else:
+            chosen = (logits == logits.amax(1, keepdim=True)).float()
+        slots = context.reshape(-1, SLOTS, context.shape[1] // SLOTS)
+        heard = (2 * chosen[..., None] * slots).flatten(1)
+        return heard + _GATE_NOISE * torch.randn_like(heard) if self.training else heard
 
 
 class SentenceDecoder(nn.Module):

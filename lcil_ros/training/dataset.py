@@ -84,6 +84,7 @@ class Dataset:
             rows.setdefault((task, episode.name in new), []).extend(start + ticks[episode.shown])
         self._device = device
         self._groups = [(task, np.array(found)) for (task, _), found in rows.items()]
+        self.tasks = len(set(tasks))
         self._is_new = np.array([is_new for _, is_new in rows])
         self._states = stored([track.states for track in self.tracks])
         self._images = [

@@ -15,12 +15,14 @@ SENTENCE_WEIGHT = 0.1
 DONE_WEIGHT = 0.5
 GROUNDING_WEIGHT = 0.5
 # The recent past predicts the next command so well that a network would learn to carry on, and not
-# to look. So where there is a camera, the vector is noisy, and the second half of a batch gets
-# the past of the first.
+# to look or listen. So with a camera, or several commands, the past is noisy, and the second half
+# of a batch gets that of the first.
 VECTOR_NOISE = 0.5
 # In this share of the rows the command acts only through what the camera looks for. What one
 # command teaches about driving, such as going round things, then serves them all.
 CONTEXT_DROPOUT = 0.8
+# The decoder costs by the word, so longer sentences than this are decoded on only some steps.
+_DECODED_WORDS = 6
 # Many pictures do not show their task's subject. This bounds what such a picture can cost.
 _GROUNDING_SLACK = 0.2
 
@@ -48,12 +50,16 @@ def imitation_loss(network: Network, batch: Batch, ticks: int) -> Tensor:
     if keypoints:
         vector = vector[past] + VECTOR_NOISE * torch.randn_like(vector)
         context = context * (torch.rand_like(context[:, :1]) > CONTEXT_DROPOUT)
+    elif batch.tasks.min() < batch.tasks.max():
+        false = vector[past] + VECTOR_NOISE * torch.randn_like(vector)
+        vector = torch.where(network.of_the_past, false, vector)
     outputs = network(keypoints, vector, context)
     loss = loss + functional.smooth_l1_loss(outputs.action, batch.action, beta=0.2)
     loss = loss + DONE_WEIGHT * functional.binary_cross_entropy_with_logits(
         outputs.done, batch.done
     )
-    if network.decoder:
+    longest = max(len(sentence.split()) for sentence in batch.sentences)
+    if network.decoder and torch.rand(()) < _DECODED_WORDS / longest:
         loss = loss + SENTENCE_WEIGHT * network.decoder.loss(contexts, batch.sentences)
     return loss + KL_WEIGHT * network.head.kl() / ticks
 

@@ -33,6 +33,8 @@ from lcil_ros.training.loss import imitation_loss
 from lcil_ros.training.optimiser import Muon
 
 BATCH = 64
+# Without a camera rows are cheap, and few of them are ticks at which the commands part ways.
+BATCH_OF_COMMANDS = 512
 LEARNING_RATE = 4e-3
 HELD_OUT_SHARE = 0.15
 MIN_STEPS, MAX_STEPS = 800, 2800
@@ -165,8 +167,9 @@ def optimise(
     ]
     network.train()
     recent = 0.0
+    size = BATCH_OF_COMMANDS if dataset.tasks > 1 and not network.eyes else BATCH
     for step in range(steps):
-        loss = imitation_loss(network, dataset.sample(BATCH, rng), len(dataset))
+        loss = imitation_loss(network, dataset.sample(size, rng), len(dataset))
         network.zero_grad()
         loss.backward()
         torch.nn.utils.clip_grad_norm_(network.parameters(), 1.0, foreach=True)

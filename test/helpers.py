@@ -1,9 +1,12 @@
+import os
 import subprocess
 import sys
+from pathlib import Path
 
 import numpy as np
+import pytest
 
-from lcil_ros.core import Instruction, Prediction
+from lcil_ros.core import Instruction, Prediction, Refusal
 from lcil_ros.episodes.episode import Episode
 from lcil_ros.robot.robot_file import parse_spec
 
@@ -47,6 +50,12 @@ def cart_episode(sentence, speed, seed, gain=1.0):
     )
 
 
+def outside(name):
+    if "LCIL_TEST_DATA" not in os.environ:
+        pytest.skip("needs the recordings in LCIL_TEST_DATA")
+    return Path(os.environ["LCIL_TEST_DATA"], name)
+
+
 def lcil(*arguments, stdin="", timeout=240):
     command = [*LCIL, *map(str, arguments)]
     return subprocess.run(command, input=stdin, capture_output=True, text=True, timeout=timeout)
@@ -59,7 +68,10 @@ class FixedPolicy:
         self.action, self.doubt, self.done = np.array(action), 1.0, False
 
     def understand(self, text):
-        return Instruction(text, text, np.zeros(1), 10.0) if text == "go" else "never taught"
+        steps = text.split(" then ")
+        if set(steps) != {"go"}:
+            return Refusal("a remark") if text == "hello" else Refusal("never taught", text)
+        return [Instruction(step, step, np.zeros(1), 10.0) for step in steps]
 
     def start(self, instruction, progress=()):
         pass

@@ -39,6 +39,27 @@ def test_nothing_is_sent_until_a_command_comes():
     assert not any(step.send for step in Rig().ticks(20))
 
 
+def test_each_step_of_a_sequence_starts_when_the_last_is_done():
+    rig = Rig()
+    rig.controller.order("go then go", 0.0)
+    rig.policy.done = True
+    first, second = rig.ticks(2)
+    assert (first.mode, first.outcome) == (Mode.RUNNING, None) and not first.send["base"].any()
+    assert second.outcome is Outcome.DONE
+
+
+def test_a_cancel_drops_the_later_steps_and_carry_on_keeps_them():
+    rig = Rig()
+    rig.controller.order("go then go", 0.0)
+    rig.policy.doubt = 50.0
+    assert rig.tick().outcome is Outcome.ASKED
+    assert rig.controller.order("hello", rig.now).mode is Mode.ASKING
+    assert rig.controller.carry_on(rig.now).detail == "started 'go', then 'go'"
+    rig.controller.cancel("stop")
+    assert rig.controller.carry_on(rig.now).outcome is Outcome.REFUSED
+    assert rig.controller.order("go", rig.now).detail == "started 'go'"
+
+
 def test_the_policy_is_held_to_the_speed_and_acceleration_limits():
     rig = Rig()
     rig.policy.action = np.array([9.0, -9.0])

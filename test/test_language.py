@@ -27,8 +27,8 @@ def test_wordings_that_the_teacher_vouches_for_are_taken(text, task):
     "text",
     ["do not go to the red box", "go to the red ball", "pick up the red box", "go to the box"],
 )
-def test_anything_else_is_refused_with_the_nearest_command(text):
-    assert "nearest taught command" in TASKS.match(text)
+def test_nothing_else_is(text):
+    assert TASKS.match(text) is None
 
 
 def test_episodes_that_share_a_sentence_are_one_task():
@@ -47,6 +47,6 @@ def test_any_text_gives_tidy_sentences_or_a_refusal(text):
     try:
         sentences = checked_sentences(text)
     except InputError as refusal:
-        assert "sentence" in str(refusal)
+        assert "sentence" in str(refusal) or "stops" in str(refusal)
     else:
         assert checked_sentences("\n".join(sentences)) == sentences

@@ -26,14 +26,14 @@ def cart_model():
 
 def predictions(model, episode):
     policy = ImitationPolicy(model)
-    policy.start(policy.understand(episode.sentences[0]))
+    policy.start(policy.understand(episode.sentences[0])[0])
     return [policy.predict(*tick) for tick in episode.frames()]
 
 
 @pytest.mark.parametrize("text", SPEEDS)
 def test_a_policy_follows_its_sentence_reads_it_back_and_ends(cart_model, text):
     policy = ImitationPolicy(cart_model)
-    instruction = policy.understand(text)
+    (instruction,) = policy.understand(text)
     policy.start(instruction)
     x, held = 0.0, np.zeros(2)
     for _ in range(60):

@@ -23,7 +23,8 @@ def trusted_combinations(
 
     One taught task that is itself such a combination is held out whole, and a second model is
     trained without it. That model must drive it nearly as well as `model` does, and far better than
-    under the sentences that it is made from. Nothing is trained if there is nothing to gain.
+    under a sentence that it is made from and that is driven otherwise. Nothing is trained if
+    there is nothing to gain.
     """
     tasks = model.manifest.tasks
     taught = TaughtTasks([task.sentences for task in tasks])
@@ -42,8 +43,9 @@ def trusted_combinations(
         text = tasks[told].sentences[0]
         return float(np.mean([replay(policy, episode, 0, text).error for episode in chosen]))
 
-    unseen, seen = error(without, task), error(ImitationPolicy(model), task)
-    wrong = min(error(without, source) for source in probe.sources)
-    if unseen > _MAX_GROWTH * seen + _SLACK or wrong < _MIN_LEAD * unseen:
+    shown = ImitationPolicy(model)
+    unseen, allowed = error(without, task), _MAX_GROWTH * error(shown, task) + _SLACK
+    unlike = [source for source in probe.sources if error(shown, source) > allowed]
+    if unseen > allowed or any(error(without, one) < _MIN_LEAD * unseen for one in unlike):
         return []
     return sorted({one.sentence for one in wanted if one.slots == probe.slots})

@@ -120,6 +120,19 @@ def test_the_word_stop(robot):
     robot.assert_stops("told to stop")
 
 
+def test_a_stop_ends_a_command_that_is_still_being_read(robot):
+    robot.go()
+    for text in ("move ahead, then go forwards, then advance", "stop"):
+        robot.orders.publish(String(data=text))
+    robot.assert_stops("told to stop")
+
+
+def test_a_refused_sentence_stops_the_robot_too(robot):
+    robot.go()
+    robot.orders.publish(String(data="don't drive forward"))
+    robot.assert_stops("what not to do")
+
+
 def test_the_stop_service_holds_until_resumed(robot):
     robot.go()
     robot.operator.call(Trigger, graph.STOP)

@@ -38,7 +38,7 @@ def measure(seed: int) -> dict[str, float]:
             seconds[name][at] = time.perf_counter() - started
         found = np.array([outcome(meaning, WORDS, text) for text in texts])
         moves = np.array([one not in ("refuse", "stop") for one in found])
-        for at in np.flatnonzero(meant & (found != kinds)):
+        for at in np.flatnonzero(meant & (found != kinds)).tolist():
             tell(f"{name}{kinds[at]}/{paths[at].name}: '{texts[at]}'")
         figures |= {
             f"{name}accuracy": np.mean((found == kinds)[meant]),

@@ -37,7 +37,7 @@ class ImitationPolicy:
     def warm_up(self) -> None:
         """Does now what would otherwise delay the first tick."""
         scales, sizes = self._manifest.preprocessor, self._manifest.preprocessor.cameras.items()
-        arrays = {name: np.zeros((*size, 3), np.uint8) for name, size in sizes}
+        arrays: dict[str, Array] = {name: np.zeros((*size, 3), np.uint8) for name, size in sizes}
         arrays |= {name: np.zeros(width) for name, width in scales.vectors.items()}
         self.predict(Frame(arrays), np.zeros(len(scales.action.mean)))
 

@@ -1,6 +1,8 @@
 """The speech node, from each of its sources."""
 
+import os
 from ctypes.util import find_library
+from itertools import cycle
 
 import numpy as np
 import pytest
@@ -14,7 +16,7 @@ from lcil_ros.nodes import graph
 from lcil_ros.nodes.client import Operator
 from lcil_ros.nodes.processes import NodeProcesses
 
-# A capture device that plays a file, at whatever pace it is read.
+# A capture device that plays what is written to a pipe.
 ALSA = """
 pcm.source {{ type file; slave.pcm null; file "/dev/null"; infile "{path}"; format raw }}
 pcm.virtual {{ type plug; slave {{ pcm source; rate 16000; channels 1; format S16_LE }} }}
@@ -60,14 +62,18 @@ def test_a_topic_needs_the_button_or_the_wake_word_but_not_for_a_stop(new_namesp
 
 @pytest.mark.skipif(not find_library("portaudio"), reason="needs libportaudio2")
 def test_a_microphone(new_namespace, tmp_path, monkeypatch):
-    (tmp_path / "sound.raw").write_bytes(pcm(spoken("none/00", "stop/01", "stop/03")))
-    (tmp_path / ".asoundrc").write_text(ALSA.format(path=tmp_path / "sound.raw"))
+    sound, pipe = pcm(spoken("none/00", "stop/01")), tmp_path / "sound"
+    os.mkfifo(pipe)
+    (tmp_path / ".asoundrc").write_text(ALSA.format(path=pipe))
     monkeypatch.setenv("ALSA_CONFIG_PATH", f"/usr/share/alsa/alsa.conf:{tmp_path / '.asoundrc'}")
+    blocks = cycle(sound[at : at + 3200] for at in range(0, len(sound) - 3200, 3200))
     namespace = new_namespace()
     with NodeProcesses(namespace) as nodes, Operator(namespace, nodes.check) as operator:
         commands = operator.listen(String, graph.COMMAND)
-        nodes.start("speech", microphone="virtual")
-        operator.wait(lambda: commands, "a command", 90)
+        with open(os.open(pipe, os.O_RDWR | os.O_NONBLOCK), "wb", buffering=0) as device:
+            operator.node.create_timer(0.1, lambda: device.write(next(blocks)))
+            nodes.start("speech", microphone="virtual")
+            operator.wait(lambda: commands, "a command", 60)
         assert commands[0].data == "stop"
 
 

@@ -7,7 +7,7 @@ so a policy that is blind to the command can pass a third of any experiment at m
 
 import multiprocessing
 from concurrent.futures import ProcessPoolExecutor
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from itertools import product
 from pathlib import Path
 
@@ -20,7 +20,6 @@ from lcil_ros.control.controller import Controller
 from lcil_ros.core import Array, Frame, Instruction, Outcome
 from lcil_ros.episodes.episode import Episode
 from lcil_ros.policies.imitation import ImitationPolicy
-from lcil_ros.policies.presets import PRESETS
 from lcil_ros.progress import tell
 from lcil_ros.robot.robot_file import load_robot
 from lcil_ros.robot.spec import Robot
@@ -31,10 +30,10 @@ from lcil_ros.worlds.town.teacher import SENTENCES, Teacher, plain_sentence, sen
 from lcil_ros.worlds.town.world import HIGHEST, LOWEST, STEP_S, Town
 
 SEEDS, TAUGHT, TESTED, STEPS = 5, 80, 20, 2000
+# Lower seeds were used in tuning.
+_FIRST_SEED = 1000
 PLOT = Path("town.png")
-# L-CIL differs from EL-CIL in more than its decoder, so it is also run without only that.
-METHODS = {name: PRESETS[name] for name in ("lcil", "elcil", "cil", "bc")}
-METHODS["no_decoder"] = replace(PRESETS["lcil"], decoder=False)
+METHODS = ["lcil", "elcil", "cil", "bc"]
 
 
 @dataclass(frozen=True)
@@ -49,7 +48,8 @@ class Trial:
 
 
 def measure(seed: int) -> dict[str, float]:
-    jobs = list(product(METHODS, range(seed * SEEDS, (seed + 1) * SEEDS)))
+    first = _FIRST_SEED + seed * SEEDS
+    jobs = list(product(METHODS, range(first, first + SEEDS)))
     with ProcessPoolExecutor(mp_context=multiprocessing.get_context("spawn")) as pool:
         ended = dict(zip(jobs, pool.map(experiments, *zip(*jobs, strict=True)), strict=True))
     figures: dict[str, float] = {"sentences": SENTENCES}
@@ -59,7 +59,7 @@ def measure(seed: int) -> dict[str, float]:
         name = "_".join([experiment, *([method] if method != "lcil" else []), key])
         figures[name] = float(np.mean(means))
         figures[f"{name}_interval"] = sem(means) * t.ppf(0.975, SEEDS - 1)
-    _plot({method: ended[method, seed * SEEDS] for method in METHODS})
+    _plot({method: ended[method, first] for method in METHODS})
     return figures
 
 
@@ -75,7 +75,7 @@ def experiments(method: str, seed: int) -> dict[str, list[Trial]]:
     ]:
         said = {plain_sentence(route) for route in LONG_ROUTES + SHORT_ROUTES}
         episodes = [demonstrate(route, rng, said) for route in taught for _ in range(TAUGHT)]
-        recipe = Recipe(method, seed, STEPS, "cpu", preset=METHODS[method])
+        recipe = Recipe(method, seed, STEPS, "cpu")
         policy = ImitationPolicy(train(robot, episodes, recipe))
         for name, routes in tests.items():
             found[name] = [

@@ -7,7 +7,7 @@ from typing import Annotated
 import typer
 from typer import Argument, Option
 
-from lcil_ros.errors import LcilError
+from lcil_ros.errors import InputError, LcilError
 
 app = typer.Typer(
     help="Teach a robot by driving it and saying what you do. It asks when it is unsure.",
@@ -105,6 +105,8 @@ def understand(
     """Say what the robot would make of each line of stdin, or of each clip."""
     from lcil_ros.cli.understanding import understand
 
+    if clips and not audio:
+        raise InputError("give sentences on stdin, one to a line, or WAV files after --audio")
     understand(model, phrases, data, clips or ([] if audio else None), as_json)
 
 

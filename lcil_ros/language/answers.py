@@ -33,6 +33,13 @@ def is_stop(text: str) -> bool:
     )
 
 
+def begs_to_stop(phrase: str) -> bool:
+    """Whether a phrase that is no taught command has a call to stop among its other words."""
+    return bool(
+        re.search(r"(?<!n't )(?<!not )\b(?:stop|halt|quit)\b(?! (?:the|at|by|in|near)\b)", phrase)
+    )
+
+
 def is_carry_on(text: str) -> bool:
     """Whether the text is the answer to a request that lets the robot go on."""
     said = phrasing.tidy(phrase_of(text[:MAX_SENTENCE_CHARACTERS]))

@@ -9,7 +9,7 @@ from functools import cache
 from lcil_ros.core import Refusal
 from lcil_ros.errors import InputError
 from lcil_ros.language import phrasing
-from lcil_ros.language.answers import is_stop
+from lcil_ros.language.answers import begs_to_stop, is_stop
 from lcil_ros.language.entailment import implications
 from lcil_ros.language.paraphrase import Paraphrases
 from lcil_ros.language.spelling import Speller
@@ -66,6 +66,8 @@ class Meaning:
         # In "turn right now" the word is needed, and in "go home right now" it is not.
         if isinstance(decision, Refusal) and (urgent := re.search(r" right (now|away)\b", phrase)):
             decision = self._read(phrase.replace(urgent[0], ""))
+        if isinstance(decision, Refusal) and begs_to_stop(phrase):
+            return []
         if isinstance(decision, Refusal):
             reason = decision.reason
             nearest = self._paraphrases.nearest(decision.untaught or phrase)[:_NEAREST]
@@ -172,15 +174,15 @@ class Meaning:
 def _short_answers(tasks: list[list[str]]) -> dict[tuple[str, ...], set[int]]:
     """The tasks that "the red box" or "left" may stand for.
 
-    A verb goes without saying only if it is one of going somewhere, or serves several tasks.
+    Only a verb of going goes without saying, or one that is followed by a mere direction.
     """
     named: dict[tuple[str, ...], set[int]] = defaultdict(set)
-    verbs: dict[str, set[int]] = defaultdict(set)
+    plain = set()
     for task, phrases in enumerate(tasks):
         for verb, *rest in filter(None, (stems(Clause.of(phrase).plain) for phrase in phrases)):
             while len(rest) > 1 and rest[0] in PARTICLES:
                 del rest[0]
             named[tuple(rest)].add(task)
-            verbs[verb].add(task)
-    plain = {task for verb, own in verbs.items() if verb == "go" or len(own) > 1 for task in own}
-    return {rest: own for rest, own in named.items() if own <= plain and set(rest) - PARTICLES}
+            if verb == "go" or rest in (["left"], ["right"], ["back"], ["forward"], ["backward"]):
+                plain.add(tuple(rest))
+    return {rest: own for rest, own in named.items() if rest and rest in plain}

@@ -70,7 +70,7 @@ class Paraphrases:
         }
         if len(recombined) == 1:
             return recombined
-        holding = {task for task, taught in fitting if heard.terms <= taught.terms}
+        holding = {task for task, taught in fitting if heard.terms <= taught.terms | taught.said}
         found = _implied(heard, judged)
         return found | holding if len(found | holding) > 1 and not found & holding else found
 
@@ -80,10 +80,10 @@ class Paraphrases:
         return sorted(rows, key=lambda row: -row[2] - _overlap(heard, row[1]))
 
     def _may_mean(self, heard: Clause, task: int, taught: Clause) -> bool:
-        new = (heard.terms | heard.said) - self._words[task]
+        new = (heard.terms | heard.said - {"into"}) - self._words[task]
         return not (
             new & self._rivals[task]
-            or (new & TELLING and not (new <= {"around"} and taught.terms - heard.terms))
+            or (new & TELLING) - ({"into"} if "in" in taught.terms else set())
             or len(heard.terms - self._words[task] - PARTICLES) > _MAX_NEW_WORDS
             or heard.names - taught.names
             or heard.swaps_roles_with(taught)
@@ -123,4 +123,5 @@ def _lies_between(heard: Clause, own: list[Clause]) -> bool:
 
 
 def _overlap(one: Clause, other: Clause) -> float:
-    return len(one.terms & other.terms) / max(len(one.terms | other.terms), 1)
+    pairs = (one.terms, other.terms), (one.said, other.said)
+    return max(len(ours & theirs) / max(len(ours | theirs), 1) for ours, theirs in pairs)

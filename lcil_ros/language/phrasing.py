@@ -27,7 +27,8 @@ _LEAD_IN = (
     r"|you (?:should|must|need to|have to|can|may)|go ahead and|go and|try (?:to|and)|be sure to"
 )
 _CORRECTION = (
-    r", (?:no|wait|sorry|rather|oops) ,|no (?:, )?(?:wait|sorry)|wait (?:, )?no|, no(?= the | to )"
+    r"no (?:, )?(?:wait|sorry|actually)|(?:wait|actually|sorry) (?:, )?no"
+    r"|, (?:no|wait|sorry|rather|oops) ,|, no(?= the | to )"
     r"|i meant?|actually|(?:scratch|forget|cancel|make) that|or rather|on second thoughts?"
     r"|never mind|^(?:no|wait|sorry) ,"
 )
@@ -52,7 +53,7 @@ def tidy(phrase: str) -> str:
     phrase = re.sub(r"\bthe (\w+) (?:that|which)(?: is|'s) (\w+)(?= ,|$)", r"the \2 \1", phrase)
     phrase = re.sub(r"(?<=\w) (?:that|which)(?: is|'s| are)\b", "", phrase)
     phrase = re.sub(rf"^(?:(?:{_LEAD_IN})(?: |$))+", "", phrase)
-    return re.sub(r"(?: ?(?:,|\bfirst|\binstead))+$", "", phrase)
+    return re.sub(r"(?: ?(?:,|\binstead))+$", "", phrase)
 
 
 def corrected(phrase: str) -> tuple[str, str]:
@@ -90,12 +91,23 @@ def in_order(phrase: str) -> Iterator[str]:
         # In "A then B after C", nothing says whether C comes before A.
         elif " then " not in one and "," not in one:
             yield f"{other} then {one}"
-    elif found := re.fullmatch(
-        r"([^,]+?)(?: ,)? (?:but first|but before that)(?: ,)? (.+)", phrase
-    ):
-        yield f"{found[2]} then {found[1]}"
     else:
-        yield phrase
+        yield from filter(None, [_first_put_first(phrase)])
+
+
+def _first_put_first(phrase: str) -> str:
+    """Makes "B then A" of "A, but first B" and "A, B first". It is "" where that is unclear."""
+    parts = pieces(re.sub(r" but(?: before that)?(?: (first) ,)?", r" , \1", phrase))
+    clauses = [clause for clause in parts[::2] if clause]
+    marked = [bool(re.search(r"^first\b|(?<!the) first$", clause)) for clause in clauses]
+    if " but before that" in phrase and len(clauses) == 2:
+        marked[1] = True
+    plain = [re.sub(r"^first\b|(?<!the) first$", "", clause).strip() for clause in clauses]
+    if marked == [False, True] and plain[1] and "then" not in parts[1]:
+        return f"{plain[1]} then {plain[0]}"
+    if any(marked[1:]):
+        return ""
+    return phrase.replace(clauses[0], plain[0], 1) if any(marked) else phrase
 
 
 def objection(phrase: str) -> str:

@@ -5,7 +5,7 @@ import io
 from pathlib import Path
 
 from lcil_ros.errors import InputError
-from lcil_ros.language.answers import checked_sentences
+from lcil_ros.language.answers import checked_sentences, is_stop
 from lcil_ros.language.words import words
 
 MAX_TABLE_BYTES = 1024 * 1024
@@ -37,10 +37,11 @@ def read_table(path: Path, *columns: str) -> list[list[str]]:
 
 def read_phrases(path: Path) -> dict[str, list[str]]:
     """Each task's sentences."""
+    rows = read_table(path, "task", "sentence")
     try:
-        return by_task(read_table(path, "task", "sentence"))
+        return by_task(rows)
     except InputError as error:
-        raise InputError(f"{path}: {str(error).removeprefix(f'{path}: ')}") from None
+        raise InputError(f"{path}: {error}") from None
 
 
 def by_task(rows: list[list[str]]) -> dict[str, list[str]]:
@@ -51,7 +52,9 @@ def by_task(rows: list[list[str]]) -> dict[str, list[str]]:
     for task, cell in rows:
         task = spellings.setdefault(task.casefold(), task)
         if task.casefold() == "stop":
-            continue
+            if is_stop(cell):
+                continue
+            raise InputError(f"the task name 'stop' is for stopping; give '{cell}' another")
         for sentence in checked_sentences(cell):
             if (owner := owners.setdefault(tuple(words(sentence)), task)) != task:
                 raise InputError(f"'{sentence}' is given for both {owner} and {task}")

@@ -16,7 +16,7 @@ PARTICLES = frozenset({
 # These change where or whether something is done, however alike the rest is.
 TELLING = frozenset({
     "from", "away", "past", "behind", "under", "beyond", "between", "through", "around", "but",
-    "until", "keep", "left", "right",
+    "until", "keep", "left", "right", "into",
 })  # fmt: skip
 _EMPTY = DETERMINERS | {",", "it", "yourself", "there", "number"}
 _NUMBERS = [
@@ -25,7 +25,8 @@ _NUMBERS = [
 ]  # fmt: skip
 _DIGITS = {word: str(number) for number, names in enumerate(_NUMBERS) for word in names.split()}
 _GOING = re.compile(
-    r"(?:(\w+)(?: (?:on|over|up|off|straight|your way|yourself))*|off) (?:to|towards?|into)(?= )"
+    r"(?:(\w+)(?: (?:on|over|up|off|back|straight|your way|yourself))*|off) (?:to|towards?)(?= )"
+    r"|(?:go|come|get|head) into(?= )"
 )
 _HEADING = re.compile(r"(\w+)(?: straight)? (\w+wards?|ahead|straight)")
 
@@ -66,7 +67,8 @@ def stems(phrase: str) -> list[str]:
     return [
         stem(word)
         for word, after in zip(said, following, strict=False)
-        if word not in _EMPTY or (word == "a" and after in (",", "and", "then", "to"))
+        if word not in _EMPTY
+        or (word == "a" and after in (",", "and", "then", "to", "after", "before"))
     ]
 
 

@@ -51,7 +51,8 @@ class Network(nn.Module):
         self._frequencies = _FREQUENCIES if not self.eyes and state <= _FEW_NUMBERS else ()
         told = preset.condition != "nothing"
         self.gate = SlotGate(state) if told and state and not self.eyes else None
-        past = torch.arange(width) < width - len(preprocessor.progress.mean)
+        self._ticks = width - len(preprocessor.progress.mean)
+        past = torch.arange(width) < self._ticks
         past[self._newest] = False
         self.of_the_past: Tensor
         self.register_buffer("of_the_past", past, persistent=False)
@@ -80,7 +81,8 @@ class Network(nn.Module):
         drawn: list[Tensor] | None = None,
     ) -> Outputs:
         """`keypoints` has (batch, window, FEATURES) for each camera."""
-        context = self.gate(context, vector[:, self._newest]) if self.gate else context
+        if self.gate:
+            context = self.gate(context, vector[:, self._newest], vector[:, self._ticks, None])
         angles = [frequency * vector[:, self._newest] for frequency in self._frequencies]
         waves = [wave for angle in angles for wave in (angle.sin(), angle.cos())]
         joined = torch.cat([*(one.flatten(1) for one in keypoints), vector, *waves, context], dim=1)

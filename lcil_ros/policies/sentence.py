@@ -41,15 +41,18 @@ class SentenceEncoder(nn.Module):
 class SlotGate(nn.Module):
     """Lets the state choose the one slot of the context that the action module hears.
 
-    So each clause comes to count only where it applies, whatever the other clauses say.
+    So each clause comes to count only where it applies, whatever the other clauses say. People tell
+    things in order, so the choice leans to later slots as the run goes on.
     """
 
     def __init__(self, state: int) -> None:
         super().__init__()
         self.choice = nn.Sequential(nn.Linear(state, 32), nn.SiLU(), nn.Linear(32, SLOTS))
 
-    def forward(self, context: Tensor, state: Tensor) -> Tensor:
-        logits = 3 * self.choice(state)
+    def forward(self, context: Tensor, state: Tensor, ticks: Tensor) -> Tensor:
+        """`ticks` (batch, 1) is the run's standardised age."""
+        places = (torch.arange(SLOTS, device=context.device) + 0.5) / SLOTS
+        logits = self.choice(state) - (SLOTS * ((1.7 * ticks).sigmoid() - places)) ** 2
         if self.training:
             chosen = functional.gumbel_softmax(logits, hard=True)
         else:

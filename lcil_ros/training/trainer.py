@@ -22,7 +22,7 @@ from lcil_ros.policies.inputs import Preprocessor
 from lcil_ros.policies.looks import Looks
 from lcil_ros.policies.model import Manifest, Model, Task
 from lcil_ros.policies.network import Network
-from lcil_ros.policies.presets import Preset, preset_named
+from lcil_ros.policies.presets import preset_named
 from lcil_ros.progress import Progress
 from lcil_ros.robot.spec import Robot
 from lcil_ros.training.augmentation import vary
@@ -44,17 +44,13 @@ _SCENE_BATCHES = 40
 
 @dataclass(frozen=True)
 class Recipe:
-    """`steps` of None grows with the data, from MIN_STEPS to MAX_STEPS.
-
-    `preset` is for a mix of parts that has no name.
-    """
+    """`steps` of None grows with the data, from MIN_STEPS to MAX_STEPS."""
 
     policy: str = "lcil"
     seed: int = 0
     steps: int | None = None
     device: str = "auto"
     text_encoder: str = TEXT_ENCODER
-    preset: Preset | None = None
 
 
 def train(
@@ -70,7 +66,7 @@ def train(
 def _fit(
     robot: Robot, episodes: Sequence[Episode], recipe: Recipe, progress: Progress | None
 ) -> Model:
-    preset, device = recipe.preset or preset_named(recipe.policy), pick_device(recipe.device)
+    preset, device = preset_named(recipe.policy), pick_device(recipe.device)
     torch.manual_seed(recipe.seed)
     rng = np.random.default_rng(recipe.seed)
     wordings, tasks = group_into_tasks([episode.sentences for episode in episodes])

@@ -70,7 +70,7 @@ def test_a_microphone(new_namespace, tmp_path, monkeypatch):
     namespace = new_namespace()
     with NodeProcesses(namespace) as nodes, Operator(namespace, nodes.check) as operator:
         commands = operator.listen(String, graph.COMMAND)
-        with open(os.open(pipe, os.O_RDWR | os.O_NONBLOCK), "wb", buffering=0) as device:
+        with os.fdopen(os.open(pipe, os.O_RDWR | os.O_NONBLOCK), "wb", buffering=0) as device:
             operator.node.create_timer(0.1, lambda: device.write(next(blocks)))
             nodes.start("speech", microphone="virtual")
             operator.wait(lambda: commands, "a command", 60)

@@ -51,6 +51,9 @@ class Network(nn.Module):
         self._frequencies = _FREQUENCIES if not self.eyes and state <= _FEW_NUMBERS else ()
         told = preset.condition != "nothing"
         self.gate = SlotGate(state) if told and state and not self.eyes else None
+        if self.gate and self.encoder:
+            # A slot that is heard alone would widen to the whole sentence, and learn it by heart.
+            self.encoder.narrowness.requires_grad = False
         self._ticks = width - len(preprocessor.progress.mean)
         past = torch.arange(width) < self._ticks
         past[self._newest] = False

@@ -10,7 +10,9 @@ from lcil_ros.benchmarks.commands import accuracy, judge, outcome
 from lcil_ros.core import Refusal
 from lcil_ros.errors import InputError
 from lcil_ros.language.combinations import combinations
+from lcil_ros.language.entailment import implications
 from lcil_ros.language.meaning import Meaning
+from lcil_ros.language.pretrained import JUDGE
 from lcil_ros.language.tables import read_phrases, read_table
 from lcil_ros.policies.imitation import ImitationPolicy
 from lcil_ros.training.trainer import Recipe, train
@@ -129,6 +131,16 @@ def test_a_sentence_of_two_tasks_is_refused_by_name(tmp_path):
     (tmp_path / "t.tsv").write_text("task\tsentence\na\tgo\nb\tGo!\n")
     with pytest.raises(InputError, match="both a and b"):
         read_phrases(tmp_path / "t.tsv")
+
+
+def test_the_slim_judge_agrees_with_the_stock_one():
+    from transformers import AutoModelForSequenceClassification, AutoTokenizer
+
+    pairs = [("don't unstack it , 3.5 m", "go to the zürich dock"), ("turn left", "hang a left")]
+    tokens = AutoTokenizer.from_pretrained(JUDGE)(pairs, padding=True, return_tensors="pt")
+    model = AutoModelForSequenceClassification.from_pretrained(JUDGE)
+    chances = model(**tokens).logits.softmax(1)[:, model.config.label2id["entailment"]]
+    assert implications(pairs) == pytest.approx(chances.logit().tolist(), abs=0.01)
 
 
 def test_three_corners_give_the_fourth():

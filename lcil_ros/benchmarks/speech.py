@@ -53,7 +53,8 @@ def measure(seed: int) -> dict[str, float]:
 
 
 def _stock(clip: Array) -> str:
-    processor, model = load(WHISPER, "WhisperForConditionalGeneration", "WhisperProcessor")
+    model = load(WHISPER, "WhisperForConditionalGeneration")
+    processor = load(WHISPER, "WhisperProcessor")
     features = processor(clip, sampling_rate=RATE_HZ, return_tensors="pt").input_features
     tokens = model.generate(features, language="en", task="transcribe")
     return str(processor.batch_decode(tokens, skip_special_tokens=True)[0])

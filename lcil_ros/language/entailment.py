@@ -5,8 +5,10 @@ from functools import cache, lru_cache
 from typing import Any
 
 import torch
+from torch.nn.utils.rnn import pad_sequence
 
-from lcil_ros.language.pretrained import JUDGE, load, tokenizing
+from lcil_ros.language.pieces import Pieces
+from lcil_ros.language.pretrained import JUDGE, file_of, load
 
 # Tokens further apart than this count as this far apart. Up to here the model is exact.
 _SPAN = 32
@@ -14,11 +16,11 @@ _SPAN = 32
 
 def implications(pairs: Sequence[tuple[str, str]]) -> list[float]:
     """The log odds, for each pair, that doing the first is doing the second."""
-    tokenizer, model = _judge()
-    with tokenizing:
-        tokens = tokenizer(*map(list, zip(*pairs, strict=True)), padding=True, return_tensors="pt")
+    pieces, model = _judge()
+    ids = pad_sequence([torch.tensor(pieces.pair(*pair)) for pair in pairs], batch_first=True)
     with torch.inference_mode():
-        chances = model(**tokens).logits.softmax(1)[:, model.config.label2id["entailment"]]
+        logits = model(input_ids=ids, attention_mask=(ids > 0).long()).logits
+    chances = logits.softmax(1)[:, model.config.label2id["entailment"]]
     return list(chances.logit(1e-6).tolist())
 
 
@@ -29,12 +31,12 @@ def is_way_of_going(verb: str) -> bool:
 
 
 @cache
-def _judge() -> tuple[Any, Any]:
+def _judge() -> tuple[Pieces, Any]:
     """DeBERTa projects all of its 512 relative positions in each call: most of its time."""
-    tokenizer, model = load(JUDGE, "AutoModelForSequenceClassification")
+    model = load(JUDGE, "AutoModelForSequenceClassification")
     encoder = model.deberta.encoder
     positions, middle = encoder.rel_embeddings.weight, len(encoder.rel_embeddings.weight) // 2
     positions.data = positions.data[middle - _SPAN : middle + _SPAN]
     for layer in encoder.layer:
         layer.attention.self.pos_ebd_size = _SPAN
-    return tokenizer, model
+    return Pieces(file_of(JUDGE, "tokenizer.json")), model

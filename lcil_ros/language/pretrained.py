@@ -1,7 +1,8 @@
 """Loads pretrained `transformers` models: from a copied folder, the cache or the hub."""
 
 import os
-from functools import cache
+from collections.abc import Callable
+from functools import cache, partial
 from pathlib import Path
 from threading import Lock
 from typing import Any
@@ -18,27 +19,20 @@ tokenizing = Lock()
 
 
 @cache
-def load(name: str, model_class: str, reader_class: str = "AutoTokenizer") -> tuple[Any, Any]:
-    """The tokenizer or processor, and the model. `name` is a hub name or a folder."""
+def load(name: str, kind: str) -> Any:
+    """`name` is a hub name or a folder. `kind` is a class of `transformers`, such as AutoModel."""
     import transformers
 
     transformers.logging.set_verbosity_error()
     transformers.logging.disable_progress_bar()
-    reader, model = (getattr(transformers, kind) for kind in (reader_class, model_class))
-    source, problem = _source(name), None
-    # The cache comes first, so that a robot without internet does not wait for a time-out.
-    for cached in (True, False):
-        try:
-            return (
-                reader.from_pretrained(source, local_files_only=cached),
-                model.from_pretrained(source, local_files_only=cached, use_safetensors=True),
-            )
-        except (OSError, ValueError) as error:
-            problem = str(error).strip().splitlines()[0]
-    raise LcilError(
-        f"the pretrained model '{source}' could not be loaded ({problem}). Without internet, copy "
-        f"the folder that lcil download makes, and set {FOLDER_VARIABLE} to it"
-    )
+    weights = {} if kind.endswith(("Tokenizer", "Processor")) else {"use_safetensors": True}
+    return _fetch(name, partial(getattr(transformers, kind).from_pretrained, **weights))
+
+
+def file_of(name: str, file: str) -> Path:
+    from transformers.utils import cached_file
+
+    return Path(_fetch(name, partial(cached_file, filename=file)))
 
 
 def download(name: str, folder: Path) -> Path:
@@ -49,6 +43,20 @@ def download(name: str, folder: Path) -> Path:
         return Path(snapshot_download(name, local_dir=folder / name, allow_patterns=_FILES))
     except Exception as error:
         raise LcilError(f"'{name}' could not be downloaded: {error}".splitlines()[0]) from None
+
+
+def _fetch(name: str, get: Callable[..., Any]) -> Any:
+    source, problem = _source(name), None
+    # The cache comes first, so that a robot without internet does not wait for a time-out.
+    for cached in (True, False):
+        try:
+            return get(source, local_files_only=cached)
+        except (OSError, ValueError) as error:
+            problem = str(error).strip().splitlines()[0]
+    raise LcilError(
+        f"the pretrained model '{source}' could not be loaded ({problem}). Without internet, copy "
+        f"the folder that lcil download makes, and set {FOLDER_VARIABLE} to it"
+    )
 
 
 def _source(name: str) -> str:

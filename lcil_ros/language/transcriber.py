@@ -27,7 +27,8 @@ warnings.filterwarnings("ignore", "`past_key_values` is deprecated")
 
 class Transcriber:
     def __init__(self, name: str = WHISPER) -> None:
-        processor, self._model = load(name, "WhisperForConditionalGeneration", "WhisperProcessor")
+        self._model = load(name, "WhisperForConditionalGeneration")
+        processor = load(name, "WhisperProcessor")
         self._features, self._tokenizer = processor.feature_extractor, processor.tokenizer
         self._encoder = deepcopy(self._model.model.encoder)
         self._positions = self._encoder.embed_positions.weight

@@ -32,7 +32,7 @@ def sentence_vectors(encoder: str, sentences: Sequence[str]) -> torch.Tensor:
 
 def _states(encoder: str, texts: Sequence[str]) -> list[torch.Tensor]:
     """(tokens, width) for each text, with the marks of its start and its end."""
-    tokenizer, model = load(encoder, "AutoModel")
+    model, tokenizer = load(encoder, "AutoModel"), load(encoder, "AutoTokenizer")
     found = []
     for start in range(0, len(texts), _BATCH):
         batch = list(texts[start : start + _BATCH])

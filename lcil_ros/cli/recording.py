@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING
 
 from lcil_ros.cli.keyboard import ENTER, ESCAPE, HELP, KeyboardDrive, terminal_keys
 from lcil_ros.cli.running import end_on_signals
+from lcil_ros.errors import LcilError
 from lcil_ros.language.answers import checked_sentences
 from lcil_ros.nodes.processes import require_ros
 from lcil_ros.progress import tell
@@ -44,6 +45,10 @@ def record_take(operator: "Operator", sentences: list[str], seconds: float | Non
             keep = _drive(operator, KeyboardDrive(teleop.action), keys, teleop.send, until)
     finally:
         teleop.release()
+        if not operator.recorder_is_running:
+            raise LcilError(
+                "the recorder has ended, so this take is unfinished and teaches nothing"
+            )
         tell(operator.finish_demonstration(keep))
 
 
@@ -55,7 +60,7 @@ def _drive(
     until: float,
 ) -> bool:
     stops_left = 0
-    while (now := time.monotonic()) < until:
+    while (now := time.monotonic()) < until and operator.recorder_is_running:
         for key in keys():
             if key in (ENTER, ESCAPE):
                 return key == ENTER

@@ -75,6 +75,8 @@ def say(text: str, audio: Path | None, namespace: str) -> None:
             outcome, message = operator.execute(text)
         except KeyboardInterrupt:
             outcome, message = Outcome.INTERRUPTED, "cancelled"
+    if outcome is Outcome.ASKED:
+        message += ".\nYour next driving is recorded as showing it. To drop it: lcil say cancel"
     if outcome is not Outcome.DONE:
         raise LcilError(describe(outcome, message))
     print(message)

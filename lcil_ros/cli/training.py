@@ -5,7 +5,7 @@ from functools import partial
 from pathlib import Path
 
 from lcil_ros.episodes.episode import Episode
-from lcil_ros.episodes.folder import list_episodes
+from lcil_ros.episodes.folder import ROBOT_FILE, list_episodes
 from lcil_ros.episodes.replay import load_episodes
 from lcil_ros.errors import InputError
 from lcil_ros.language.pretrained import TEXT_ENCODER
@@ -13,6 +13,7 @@ from lcil_ros.policies.device import pick_device
 from lcil_ros.policies.model import Model, check_writable, data_folders, load_model
 from lcil_ros.policies.presets import preset_named
 from lcil_ros.progress import print_figures, tell, track, training_progress
+from lcil_ros.robot.robot_file import parse_spec
 from lcil_ros.training.archive import Archive
 from lcil_ros.training.evaluation import evaluate
 from lcil_ros.training.report import REPORT, write_report
@@ -52,7 +53,9 @@ def evaluate_model(name: str, data: Path | None, report: Path | None, as_json: b
     if data:
         if not (recorded := list_episodes(data.expanduser())):
             raise InputError(f"there is no episode in {data}; make some with lcil record")
+        model.check_fits(parse_spec((recorded[-1] / ROBOT_FILE).read_bytes(), str(recorded[-1])))
         places, names = [data.expanduser(), *places], [*names, *(path.name for path in recorded)]
+    tell("Reading the episodes")
     episodes = Archive(manifest, places, tell).episodes(track([*dict.fromkeys(names)], "Reading"))
     figures = _report(model, episodes, report or Path(f"report-{manifest.id}.html"))
     print_figures(figures, as_json)

@@ -50,7 +50,8 @@ def load_episodes(
             raise InputError(f"{data} mixes robots; give each its own folder. {'; '.join(found)}")
         loaded.append((robot, episode))
     if not loaded:
-        raise InputError(f"there is no usable episode in {data / KEPT}; make some with lcil record")
+        mend = f"give {data.parent} instead" if data.name == KEPT else "make some with lcil record"
+        raise InputError(f"there is no usable episode in {data / KEPT}; {mend}")
     return loaded[-1][0], [episode for _, episode in loaded]
 
 

@@ -98,7 +98,9 @@ class Operator:
         self.wait(self._execute.server_is_ready, "the control node; is lcil run going?", CONNECT_S)
         sent = self._execute.send_goal_async(Execute.Goal(command=text))
         try:
-            ended = self._result(sent, "the command to be taken").get_result_async()
+            ended = self._result(
+                sent, "the command to be taken; is lcil run going?"
+            ).get_result_async()
             self.wait(lambda: ended.done() or not self._execute.server_is_ready(), "", math.inf)
             result = self._result(ended, "the control node, which has gone away", 1.0).result
         except KeyboardInterrupt:
@@ -110,6 +112,11 @@ class Operator:
         return self.call(
             StartDemonstration, graph.START_DEMONSTRATION, command="\n".join(sentences)
         )
+
+    @property
+    def recorder_is_running(self) -> bool:
+        """Known once a demonstration has been started."""
+        return bool(self._clients[graph.START_DEMONSTRATION].service_is_ready())
 
     def finish_demonstration(self, keep: bool) -> str:
         return self.call(SetBool, graph.FINISH_DEMONSTRATION, data=keep)

@@ -142,7 +142,8 @@ class ControlNode(LifecycleNode):
         try:
             if self._models.refresh(self._asking):
                 self._describe_model(self._models)
-                self._report(Step(self._controller.mode, detail="another model is in use"))
+                detail = f"now using the model {self._models.in_use.folder.name}"
+                self._report(Step(self._controller.mode, detail=detail))
         except Exception as error:
             self.get_logger().error(f"the model stays as it is: {error}", throttle_duration_sec=10)
 

@@ -90,6 +90,7 @@ class LearnerNode(Node):
                     raise _BrokenOffError
                 self._report("learning", f"from {len(names)} new", done / steps)
 
+        self.get_logger().info(f"learning from {len(names)} new episodes")
         made = self._learner.learn(names, look)
         if set(self._learner.waiting()) - set(names):
             raise _BrokenOffError

@@ -25,8 +25,13 @@ def load(name: str, kind: str) -> Any:
 
     transformers.logging.set_verbosity_error()
     transformers.logging.disable_progress_bar()
-    weights = {} if kind.endswith(("Tokenizer", "Processor")) else {"use_safetensors": True}
-    return _fetch(name, partial(getattr(transformers, kind).from_pretrained, **weights))
+    get = getattr(transformers, kind).from_pretrained
+    if not kind.endswith(("Tokenizer", "Processor")):
+        return _fetch(name, partial(get, use_safetensors=True))
+    # Without its files, `transformers` silently makes a tokenizer that knows no word.
+    for file in ("tokenizer.json", "tokenizer_config.json"):
+        file_of(name, file)
+    return _fetch(name, get)
 
 
 def file_of(name: str, file: str) -> Path:

@@ -1,6 +1,7 @@
 """Vectors for words and sentences, from a pretrained `transformers` encoder."""
 
 from collections.abc import Sequence
+from functools import cache
 
 import torch
 
@@ -22,6 +23,20 @@ def word_vectors(encoder: str, sentences: Sequence[str]) -> list[torch.Tensor]:
         w: one[1:-1].mean(0) for w, one in zip(distinct, _states(encoder, distinct), strict=True)
     }
     return [torch.stack([vectors[word] for word in sentence]).nan_to_num() for sentence in said]
+
+
+def encoder_mark(encoder: str) -> list[float]:
+    """A few numbers that tell this encoder from any other, whatever its name."""
+    return list(_probe(encoder)[:8].tolist())
+
+
+def word_width(encoder: str) -> int:
+    return len(_probe(encoder))
+
+
+@cache
+def _probe(encoder: str) -> torch.Tensor:
+    return word_vectors(encoder, ["go"])[0][0]
 
 
 def sentence_vectors(encoder: str, sentences: Sequence[str]) -> torch.Tensor:

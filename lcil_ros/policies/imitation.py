@@ -9,7 +9,6 @@ import torch
 from lcil_ros.core import Array, Frame, Instruction, Prediction, Refusal, Understood
 from lcil_ros.language.meaning import Meaning, Order
 from lcil_ros.language.tasks import TaughtTasks
-from lcil_ros.language.word_vectors import word_vectors
 from lcil_ros.policies.engine import Engine
 from lcil_ros.policies.familiarity import Watch
 from lcil_ros.policies.inputs import Window, track_of
@@ -70,7 +69,7 @@ class ImitationPolicy:
     def instruction(self, text: str, task: int) -> Instruction:
         """Encodes `text`, taken to be a wording of the task at index `task`."""
         network, known = self._network, self._manifest.tasks[task]
-        vectors = word_vectors(self._manifest.text_encoder, [text]) if network.encoder else []
+        vectors = self._manifest.word_vectors([text]) if network.encoder else []
         context = network.contexts(
             torch.tensor([task], device=self._device), [one.to(self._device) for one in vectors]
         )

@@ -10,7 +10,7 @@ import hashlib
 import os
 import shutil
 import tempfile
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, fields
 from pathlib import Path
 from typing import Annotated, Literal
@@ -29,6 +29,7 @@ from lcil_ros.episodes.folder import KEPT
 from lcil_ros.errors import InputError, choices
 from lcil_ros.files import publish_folder, share_folder
 from lcil_ros.language.tasks import TaughtTasks
+from lcil_ros.language.word_vectors import encoder_mark, word_vectors
 from lcil_ros.policies.familiarity import Familiarity
 from lcil_ros.policies.inputs import Preprocessor
 from lcil_ros.policies.looks import Looks
@@ -68,6 +69,7 @@ class Manifest(BaseModel):
     combinations: list[str] = []
     text_encoder: str
     word_width: int
+    encoder_mark: list[float]
     vocabulary: list[str]
     preprocessor: Preprocessor
     seed: int
@@ -90,6 +92,15 @@ class Manifest(BaseModel):
         taught = TaughtTasks(known)
         fresh = {new: old for new, old in wordings.items() if taught.verbatim(new) is None}
         return [[*own, *(new for new, old in fresh.items() if old in own)] for own in known]
+
+    def word_vectors(self, sentences: Sequence[str]) -> list[torch.Tensor]:
+        """With another encoder, a command would start some other task."""
+        if not np.allclose(encoder_mark(self.text_encoder), self.encoder_mark, atol=0.01):
+            raise InputError(
+                f"the text encoder '{self.text_encoder}' is not the one that the model was trained "
+                "with; put that one back, or train again"
+            )
+        return word_vectors(self.text_encoder, sentences)
 
     def build_network(self) -> Network:
         return Network(

@@ -9,7 +9,6 @@ from torch import Tensor
 
 from lcil_ros.core import Array
 from lcil_ros.episodes.episode import Episode
-from lcil_ros.language.word_vectors import word_vectors
 from lcil_ros.policies.inputs import Window, track_of
 from lcil_ros.policies.model import Manifest
 
@@ -99,7 +98,7 @@ class Dataset:
         self._word_vectors: dict[str, Tensor] = {}
         if manifest.preset.condition == "sentence":
             every = [sentence for task in self._sentences for sentence in task]
-            found = word_vectors(manifest.text_encoder, every)
+            found = manifest.word_vectors(every)
             self._word_vectors = {s: one.to(device) for s, one in zip(every, found, strict=True)}
 
     def __len__(self) -> int:

@@ -13,7 +13,7 @@ from lcil_ros.episodes.episode import Episode
 from lcil_ros.errors import LcilError
 from lcil_ros.language.pretrained import TEXT_ENCODER
 from lcil_ros.language.tasks import group_into_tasks
-from lcil_ros.language.word_vectors import word_vectors
+from lcil_ros.language.word_vectors import encoder_mark, word_width
 from lcil_ros.language.words import words
 from lcil_ros.policies.device import pick_device
 from lcil_ros.policies.familiarity import Familiarity
@@ -80,7 +80,8 @@ def _fit(
         fingerprint=robot.fingerprint,
         tasks=describe_tasks(wordings, episodes, tasks, robot.rate_hz),
         text_encoder=recipe.text_encoder,
-        word_width=word_vectors(recipe.text_encoder, ["go"])[0].shape[1] if reads_words else 0,
+        word_width=word_width(recipe.text_encoder) if reads_words else 0,
+        encoder_mark=encoder_mark(recipe.text_encoder) if reads_words else [],
         vocabulary=vocabulary(wordings),
         preprocessor=Preprocessor.fit([episodes[at] for at in fitted]),
         seed=recipe.seed,

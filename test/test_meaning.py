@@ -159,6 +159,10 @@ def test_a_new_combination_runs_only_if_a_held_out_one_did(regular):
         for seed in range(4)
     ]
     policy = ImitationPolicy(train(cart(), episodes, Recipe("elcil", steps=300)))
+    for place, speed in speeds.items():
+        policy.start(policy.understand(f"go to the {place} mark")[0])
+        action = policy.predict(*next(episodes[0].frames())).action
+        assert action[0] == pytest.approx(speed, abs=0.15)
     understood = policy.understand("drive to the green rear mark")
     if regular:
         policy.start(understood[0])

@@ -1,4 +1,6 @@
 import json
+import shutil
+from dataclasses import replace
 
 import numpy as np
 import pytest
@@ -6,7 +8,8 @@ import torch
 
 from helpers import CART, cart, cart_episode
 from lcil_ros.core import Frame
-from lcil_ros.errors import InputError
+from lcil_ros.errors import InputError, LcilError
+from lcil_ros.language.pretrained import TEXT_ENCODER, file_of, load
 from lcil_ros.policies.imitation import ImitationPolicy
 from lcil_ros.policies.model import load_model
 from lcil_ros.policies.presets import PRESETS
@@ -103,6 +106,19 @@ def test_a_damaged_or_newer_model_is_refused(cart_model, tmp_path):
     manifest.write_text(json.dumps(json.loads(manifest.read_text()) | {"version": 99}))
     with pytest.raises(InputError, match="version"):
         load_model(tmp_path / "model")
+
+
+def test_a_model_refuses_another_text_encoder(cart_model):
+    manifest = cart_model.manifest
+    other = manifest.model_copy(update={"encoder_mark": [-x for x in manifest.encoder_mark]})
+    with pytest.raises(InputError, match="not the one that the model was trained with"):
+        ImitationPolicy(replace(cart_model, manifest=other))
+
+
+def test_an_encoder_without_its_tokenizer_is_refused(tmp_path):
+    shutil.copy(file_of(TEXT_ENCODER, "config.json"), tmp_path)
+    with pytest.raises(LcilError, match=r"tokenizer\.json"):
+        load(str(tmp_path), "AutoTokenizer")
 
 
 def test_the_shipped_model_obeys_each_of_its_commands(shipped_model):

@@ -75,6 +75,10 @@ def pieces(phrase: str) -> list[str]:
     return [piece.strip() for piece in re.split(f"({link})", phrase)]
 
 
+def has_clauses(phrase: str) -> bool:
+    return len(list(filter(None, pieces(tidy(phrase))[::2]))) > 1
+
+
 def in_order(phrase: str) -> Iterator[str]:
     """Rewrites "B after A" and "before B, A" as "A then B". A missing comma gives several."""
     word = r"after(?! that)|once|when|before(?! that)"

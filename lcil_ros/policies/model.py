@@ -56,6 +56,7 @@ class Manifest(BaseModel):
 
     `id` is a hash of the weights. `data` leads from the model's folder to the data folder.
     `combinations` are commands that were never shown, but that the model may be given.
+    `clauses` says that most commands had several at the first training.
     """
 
     version: Literal[1] = 1
@@ -67,6 +68,7 @@ class Manifest(BaseModel):
     fingerprint: dict[str, str]
     tasks: Annotated[list[Task], Field(min_length=1)]
     combinations: list[str] = []
+    clauses: bool = False
     text_encoder: str
     word_width: int
     encoder_mark: list[float]
@@ -103,9 +105,8 @@ class Manifest(BaseModel):
         return word_vectors(self.text_encoder, sentences)
 
     def build_network(self) -> Network:
-        return Network(
-            self.preset, self.preprocessor, len(self.tasks), self.vocabulary, self.word_width
-        )
+        sizes = len(self.tasks), self.vocabulary, self.word_width
+        return Network(self.preset, self.preprocessor, *sizes, self.clauses)
 
 
 @dataclass

@@ -36,6 +36,7 @@ class Network(nn.Module):
         tasks: int,
         vocabulary: list[str],
         word_width: int,
+        clauses: bool,
     ) -> None:
         super().__init__()
         self.one_hot = nn.Embedding(tasks, CONTEXT) if preset.condition == "one_hot" else None
@@ -49,7 +50,8 @@ class Network(nn.Module):
         width, state = preprocessor.vector_width(preset.window), len(preprocessor.state.mean)
         self._newest = slice((preset.window - 1) * state, preset.window * state)
         self._frequencies = _FREQUENCIES if not self.eyes and state <= _FEW_NUMBERS else ()
-        told = preset.condition != "nothing"
+        # The parts of a single clause all count at once, so those must not be heard in turn.
+        told = clauses and preset.condition != "nothing"
         self.gate = SlotGate(state) if told and state and not self.eyes else None
         if self.gate and self.encoder:
             # A slot that is heard alone would widen to the whole sentence, and learn it by heart.

@@ -22,13 +22,17 @@ _NEWEST_EPISODES = 5
 class Replay:
     """What a policy would have said in an episode, up to where a run would have ended.
 
-    `doubts` is (ticks, len(names)). `error` is the mean distance from the human's actions, in
-    standard deviations of those.
+    `doubts` is (ticks, len(names)). `misses` is (shown ticks, fields): the policy's action less
+    the human's, in standard deviations of those.
     """
 
     names: tuple[str, ...]
     doubts: Array
-    error: float
+    misses: Array
+
+    @property
+    def error(self) -> float:
+        return float(np.abs(self.misses).sum() / max(self.misses.size, 1))
 
 
 def replay(policy: ImitationPolicy, episode: Episode, task: int, text: str = "") -> Replay:
@@ -43,9 +47,9 @@ def replay(policy: ImitationPolicy, episode: Episode, task: int, text: str = "")
         for step in policy.predict_all(ticks[at : at + _CHUNK])
     ]
     gaps = np.array([step.action for step in run]) - episode.actions[:length]
-    gaps = np.abs(gaps[episode.shown[:length]]) / manifest.preprocessor.action.deviation
+    gaps = gaps[episode.shown[:length]] / manifest.preprocessor.action.deviation
     doubts = np.array([list(step.doubts.values()) for step in run], np.float32)
-    return Replay(tuple(run[0].doubts), doubts, float(gaps.sum() / max(gaps.size, 1)))
+    return Replay(tuple(run[0].doubts), doubts, gaps)
 
 
 def calibrate(

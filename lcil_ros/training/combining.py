@@ -1,19 +1,23 @@
 """Checks whether a model can be trusted with new combinations of taught parts."""
 
 from collections.abc import Callable, Sequence
+from functools import cache
 
 import numpy as np
 
+from lcil_ros.core import Array
 from lcil_ros.episodes.episode import Episode
-from lcil_ros.language.combinations import combinations
+from lcil_ros.language.combinations import Combination, combinations
 from lcil_ros.language.tasks import TaughtTasks
 from lcil_ros.policies.imitation import ImitationPolicy
 from lcil_ros.policies.model import Model
 from lcil_ros.training.calibration import replay
 
-# Against the error of the model that was shown the task, and of the best wrong sentence.
-_MAX_GROWTH, _SLACK, _MIN_LEAD = 1.5, 0.05, 1.5
-_MAX_EPISODES = 10
+# Against the error of the model that was shown the task.
+_MAX_GROWTH, _SLACK = 1.5, 0.05
+# Two commands part ways at a tick where their actions differ by this many standard deviations.
+_PARTING = 1.0
+_MAX_EPISODES = 5
 
 
 def trusted_combinations(
@@ -22,8 +26,8 @@ def trusted_combinations(
     """The untaught combinations that may go to the sentence encoder.
 
     One taught task that is itself such a combination is held out whole, and a second model is
-    trained without it. That model must drive it nearly as well as `model` does, and far better than
-    under a sentence that it is made from and that is driven otherwise. Nothing is trained if
+    trained without it. That model must drive it nearly as well as `model` does, above all at the
+    few ticks where it parts ways with the commands that it is made from. Nothing is trained if
     there is nothing to gain.
     """
     tasks = model.manifest.tasks
@@ -35,17 +39,36 @@ def trusted_combinations(
     probe, task = next((pair for pair in probes if pair[1] is not None), (None, None))
     if probe is None or task is None or model.manifest.preset.condition != "sentence":
         return []
-    own = [episode for episode in episodes if episode.name in tasks[task].episodes]
-    chosen = ([one for one in own if one.name in model.manifest.held_out] or own)[:_MAX_EPISODES]
-    without = ImitationPolicy(train([e for e in episodes if e.name not in tasks[task].episodes]))
-
-    def error(policy: ImitationPolicy, told: int) -> float:
-        text = tasks[told].sentences[0]
-        return float(np.mean([replay(policy, episode, 0, text).error for episode in chosen]))
-
     shown = ImitationPolicy(model)
-    unseen, allowed = error(without, task), _MAX_GROWTH * error(shown, task) + _SLACK
-    unlike = [source for source in probe.sources if error(shown, source) > allowed]
-    if unseen > allowed or any(error(without, one) < _MIN_LEAD * unseen for one in unlike):
+
+    @cache
+    def misses(policy: ImitationPolicy, driven: int, text: str) -> Array:
+        own = [episode for episode in episodes if episode.name in tasks[driven].episodes]
+        chosen = [one for one in own if one.name in model.manifest.held_out] or own
+        runs = [replay(policy, episode, 0, text) for episode in chosen[:_MAX_EPISODES]]
+        return np.concatenate([run.misses for run in runs])
+
+    def parting(driven: int, text: str, policy: ImitationPolicy = shown) -> Array:
+        """(ticks,): where `text` makes `policy` do otherwise than the task was learned."""
+        gaps = misses(policy, driven, text) - misses(shown, driven, tasks[driven].sentences[0])
+        return np.asarray(np.abs(gaps).max(axis=1) > _PARTING)
+
+    def heeds_both_parts(one: Combination) -> bool:
+        """If "ball" for "box" matters after "red", it must also matter after "blue"."""
+        base, first, second = one.sources
+        return all(
+            parting(kept, one.sentence).any() or not parting(base, tasks[other].sentences[0]).any()
+            for kept, other in ((first, second), (second, first))
+        )
+
+    text = tasks[task].sentences[0]
+    decisive = np.any([parting(task, tasks[at].sentences[0]) for at in probe.sources], axis=0)
+    if not decisive.any():
         return []
-    return sorted({one.sentence for one in wanted if one.slots == probe.slots})
+    without = ImitationPolicy(train([e for e in episodes if e.name not in tasks[task].episodes]))
+    unseen, seen = (np.abs(misses(policy, task, text)).mean() for policy in (without, shown))
+    if unseen > _MAX_GROWTH * seen + _SLACK or parting(task, text, without)[decisive].mean() > 0.1:
+        return []
+    alike = [one for one in wanted if one.slots == probe.slots]
+    deaf = {one.sentence for one in alike if not heeds_both_parts(one)}
+    return sorted({one.sentence for one in alike} - deaf)

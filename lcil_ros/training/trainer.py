@@ -11,10 +11,11 @@ from lcil_ros.control.asking import Calibration
 from lcil_ros.core import Array
 from lcil_ros.episodes.episode import Episode
 from lcil_ros.errors import LcilError
+from lcil_ros.language.phrasing import has_clauses
 from lcil_ros.language.pretrained import TEXT_ENCODER
 from lcil_ros.language.tasks import group_into_tasks
 from lcil_ros.language.word_vectors import encoder_mark, word_width
-from lcil_ros.language.words import words
+from lcil_ros.language.words import phrase_of, words
 from lcil_ros.policies.device import pick_device
 from lcil_ros.policies.familiarity import Familiarity
 from lcil_ros.policies.imitation import ImitationPolicy
@@ -79,6 +80,7 @@ def _fit(
         robot=robot.name,
         fingerprint=robot.fingerprint,
         tasks=describe_tasks(wordings, episodes, tasks, robot.rate_hz),
+        clauses=2 * sum(has_clauses(phrase_of(task[0])) for task in wordings) > len(wordings),
         text_encoder=recipe.text_encoder,
         word_width=word_width(recipe.text_encoder) if reads_words else 0,
         encoder_mark=encoder_mark(recipe.text_encoder) if reads_words else [],

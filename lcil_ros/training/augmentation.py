@@ -23,11 +23,15 @@ def _reframe(images: Tensor) -> Tensor:
     pixels = (images if images.device.type == "cpu" else images.float()).permute(0, 3, 1, 2)
     zoomed = functional.interpolate(pixels, size, mode="bilinear").permute(0, 2, 3, 1)
     shifts = torch.randint(-_MAX_SHIFT_PIXELS, _MAX_SHIFT_PIXELS + 1, (2,)).tolist()
-    rows, columns = (
-        (torch.arange(side, device=images.device) + (new - side) // 2 + shift).clamp(0, new - 1)
-        for side, new, shift in zip(images.shape[1:3], size, shifts, strict=True)
-    )
-    return zoomed.index_select(1, rows).index_select(2, columns)
+    for axis, shift in enumerate(shifts, 1):
+        side, new = images.shape[axis], zoomed.shape[axis]
+        start = (new - side) // 2 + shift
+        first, last = max(start, 0), min(start + side, new)
+        # Slices, since gathering single pixels took a sixth of the training time.
+        before = zoomed.narrow(axis, 0, 1).repeat_interleave(first - start, axis)
+        after = zoomed.narrow(axis, new - 1, 1).repeat_interleave(start + side - last, axis)
+        zoomed = torch.cat([before, zoomed.narrow(axis, first, last - first), after], axis)
+    return zoomed
 
 
 def _relight(images: Tensor) -> Tensor:

@@ -122,8 +122,12 @@ class Dataset:
         picks = zip(command, rng.random(size), strict=True)
         rows = [groups[at][1][int(where * len(groups[at][1]))] for at, where in picks]
         index = torch.as_tensor(rows, device=self._device)
+        windows = self._windows[index]
         return Batch(
-            images=[images[self._windows[index]] for images in self._images],
+            images=[
+                images.index_select(0, windows.flatten()).unflatten(0, windows.shape)
+                for images in self._images
+            ],
             state=self._states[index],
             vector=self._vectors[index],
             action=self._actions[index],

@@ -1,6 +1,7 @@
 import json
 import shutil
 from dataclasses import replace
+from itertools import product
 
 import numpy as np
 import pytest
@@ -8,15 +9,18 @@ import torch
 
 from helpers import CART, cart, cart_episode
 from lcil_ros.core import Frame
+from lcil_ros.episodes.episode import Episode
 from lcil_ros.errors import InputError, LcilError
 from lcil_ros.language.pretrained import TEXT_ENCODER, file_of, load
 from lcil_ros.policies.imitation import ImitationPolicy
 from lcil_ros.policies.model import load_model
 from lcil_ros.policies.presets import PRESETS
+from lcil_ros.training.dataset import Dataset
 from lcil_ros.training.optimiser import orthogonalised
 from lcil_ros.training.trainer import Recipe, train
 from lcil_ros.training.yard_rig import YardRig
 from lcil_ros.worlds.yard.teacher import TAUGHT_TARGETS
+from lcil_ros.worlds.yard.world import Yard
 
 SPEEDS = {"drive forward": 0.4, "drive back": -0.4}
 EPISODES = [cart_episode(text, v, seed) for text, v in SPEEDS.items() for seed in range(5)]
@@ -65,6 +69,31 @@ def test_muon_evens_out_the_singular_values():
     inner = left.T @ orthogonalised(matrix) @ right.T
     assert torch.allclose(inner, inner.diag().diag(), atol=1e-3)
     assert ((inner.diag() > 0.6) & (inner.diag() < 1.25)).all()
+
+
+def turn_on_the_spot(text, speed, seed):
+    yard, rng = Yard(80, 60), np.random.default_rng(seed)
+    pace = rng.uniform(0.85, 1.15)
+    actions = np.array([[0, speed * pace]] * round(12 / pace) + [[0, 0]] * 4)
+    seen = [yard.reset(seed=seed)[0], *(yard.step(action)[0] for action in actions[:-1])]
+    observations = {name: np.array([one[name] for one in seen]) for name in seen[0]}
+    held, shown = np.roll(actions, 1, axis=0), np.ones(len(actions), bool)
+    return Episode(f"{text}-{seed}", (text,), observations, held, actions, shown)
+
+
+def test_a_gesture_is_the_same_whatever_the_camera_sees():
+    rig, speeds = YardRig(), {"turn left": 1.0, "turn right": -1.0}
+    takes = [turn_on_the_spot(*pair, seed) for pair in speeds.items() for seed in range(6)]
+    policy = ImitationPolicy(train(rig.robot, takes, Recipe(steps=150)))
+    for (text, speed), seed in product(speeds.items(), range(50, 53)):
+        headings = np.unwrap([one.heading for one in rig.run(policy, None, text, "", seed).poses])
+        assert headings[-1] - headings[0] == pytest.approx(1.3 * speed, abs=0.3)
+
+
+def test_driving_to_a_thing_is_no_gesture(shipped_model, yard_episodes):
+    episodes = yard_episodes[1]
+    dataset = Dataset(shipped_model.manifest, episodes, [0] * len(episodes), torch.device("cpu"))
+    assert not dataset.sample(8, np.random.default_rng(0)).blind.any()
 
 
 def test_whole_episodes_of_each_task_are_held_out(cart_model):

@@ -11,6 +11,7 @@ from lcil_ros.core import Array
 from lcil_ros.episodes.episode import Episode
 from lcil_ros.policies.inputs import Window, track_of
 from lcil_ros.policies.model import Manifest
+from lcil_ros.training.gestures import is_gesture
 
 # The end of a take counts as done for this long, even if the robot was still moving.
 MIN_DONE_S = 0.3
@@ -26,7 +27,7 @@ class Batch:
     """`images` has (batch, window, height, width, 3) for each camera.
 
     A batch holds few commands, as `sentences`, `tasks` and `word_vectors`. `command` (batch,)
-    says which of them each row follows.
+    says which of them each row follows, and `blind` (batch, 1) whether it must do without sight.
     """
 
     images: list[Tensor]
@@ -35,6 +36,7 @@ class Batch:
     action: Tensor
     done: Tensor
     command: Tensor
+    blind: Tensor
     sentences: list[str]
     tasks: Tensor
     word_vectors: list[Tensor]
@@ -84,6 +86,11 @@ class Dataset:
         self._device = device
         self._groups = [(task, np.array(found)) for (task, _), found in rows.items()]
         self.tasks = len(set(tasks))
+        self._blind = np.ones(len(manifest.tasks), bool)
+        for task in set(tasks) if scales.cameras else ():
+            own = [at for at, one in enumerate(tasks) if one == task]
+            commands = [episodes[at].actions / scales.action.deviation for at in own]
+            self._blind[task] = is_gesture(commands, [self.tracks[at] for at in own])
         self._is_new = np.array([is_new for _, is_new in rows])
         self._states = stored([track.states for track in self.tracks])
         self._images = [
@@ -133,6 +140,7 @@ class Dataset:
             action=self._actions[index],
             done=self._done[index],
             command=torch.as_tensor(command, device=self._device),
+            blind=torch.as_tensor(self._blind[tasks[command], None], device=self._device),
             sentences=sentences,
             tasks=torch.as_tensor(tasks, device=self._device),
             word_vectors=[self._word_vectors[s] for s in sentences if self._word_vectors],

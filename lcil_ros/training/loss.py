@@ -16,7 +16,7 @@ DONE_WEIGHT = 0.5
 GROUNDING_WEIGHT = 0.5
 # The recent past predicts the next command so well that a network would learn to carry on, and not
 # to look or listen. So with a camera, or several commands, the past is noisy, and the second half
-# of a batch gets that of the first.
+# of a batch gets that of the first. A row without sight keeps its state and its progress.
 VECTOR_NOISE = 0.5
 # In this share of the rows the command acts only through what the camera looks for. What one
 # command teaches about driving, such as going round things, then serves them all.
@@ -44,15 +44,18 @@ def imitation_loss(network: Network, batch: Batch, ticks: int) -> Tensor:
             earlier = images[:half, :-1].unbind(1)
             older = [eye(_scene(eye, one), sought[:half])[past] for one in earlier]
         scene = _scene(eye, images[:, -1])
-        keypoints.append(torch.stack([*older, eye(scene, sought)], dim=1))
+        seen = torch.stack([*older, eye(scene, sought)], dim=1)
+        if batch.blind.any():
+            elsewhere = eye(scene.detach()[torch.randperm(len(scene))], sought)[:, None]
+            seen = torch.where(batch.blind[..., None], elsewhere + torch.randn_like(seen), seen)
+        keypoints.append(seen)
         if network.encoder or network.one_hot:
             loss = loss + GROUNDING_WEIGHT * _grounding_loss(eye.grounding(scene, contexts), batch)
-    if keypoints:
-        vector = vector[past] + VECTOR_NOISE * torch.randn_like(vector)
-        context = context * (torch.rand_like(context[:, :1]) > CONTEXT_DROPOUT)
-    elif batch.tasks.min() < batch.tasks.max():
+    if keypoints or batch.tasks.min() < batch.tasks.max():
         false = vector[past] + VECTOR_NOISE * torch.randn_like(vector)
-        vector = torch.where(network.of_the_past, false, vector)
+        vector = torch.where(network.of_the_past | ~batch.blind, false, vector)
+    if keypoints:
+        context = context * (batch.blind | (torch.rand_like(context[:, :1]) > CONTEXT_DROPOUT))
     outputs = network(keypoints, vector, context)
     loss = loss + functional.smooth_l1_loss(outputs.action, batch.action, beta=0.2)
     loss = loss + DONE_WEIGHT * functional.binary_cross_entropy_with_logits(

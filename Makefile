@@ -3,6 +3,7 @@ BIN := .venv/bin
 EXTRAS := bench,dev
 ifeq ($(shell uname -sm),Linux x86_64)
 EXTRAS := $(EXTRAS),ros
+NODE_TESTS := test-nodes
 endif
 
 # The venv brings its own ROS, which must not meet one that this shell has sourced.
@@ -12,7 +13,7 @@ ifdef ROS_DISTRO
 unexport LD_LIBRARY_PATH
 endif
 
-.PHONY: demo test setup models/yard models/demonstrators
+.PHONY: demo test test-nodes test-rest setup models/yard models/demonstrators
 
 demo: setup
 	$(BIN)/lcil demo
@@ -21,8 +22,15 @@ test: setup
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	$(BIN)/lint-imports
-	$(BIN)/mypy
-	$(BIN)/pytest
+	$(MAKE) -j2 $(NODE_TESTS) test-rest
+
+test-nodes:
+	$(BIN)/pytest -q test/ros
+
+# The nodes run in real time, so these take only what the nodes leave of the processor.
+test-rest:
+	OMP_NUM_THREADS=1 nice -n 19 $(BIN)/pytest -q --ignore test/ros
+	nice -n 19 $(BIN)/mypy
 
 setup: .venv/installed
 
@@ -37,5 +45,6 @@ models/demonstrators: setup
 
 .venv/installed: pyproject.toml setup.py requirements.txt CMakeLists.txt $(wildcard msg/* srv/* action/*)
 	test -x $(BIN)/pip || $(PYTHON) -m venv .venv
-	$(BIN)/pip install --editable ".[$(EXTRAS)]"
+	$(BIN)/pip install --no-compile --editable ".[$(EXTRAS)]"
+	-$(BIN)/python -m compileall -qq -j0 -x '/tests/|/pip/|/mypy/|/torch/testing/' .venv/lib
 	touch $@

@@ -2,6 +2,7 @@
 
 import time
 from collections.abc import Callable
+from functools import partial
 
 import numpy as np
 
@@ -14,21 +15,29 @@ from lcil_ros.language.pretrained import WHISPER, load
 from lcil_ros.progress import tell
 
 WORDS = ["left", "right", "front", "back"]
+TINY = "openai/whisper-tiny"
 UNMEANT = ["none", "bystander"]
 
 
 def measure(seed: int) -> dict[str, float]:
+    return _measure(WHISPER) | {f"tiny_{key}": value for key, value in _measure(TINY).items()}
+
+
+def _measure(whisper: str) -> dict[str, float]:
     folder = outside_data("speech")
     paths = [
         path for kind in [*WORDS, "stop", *UNMEANT] for path in sorted(folder.glob(f"{kind}/*.wav"))
     ]
     clips, kinds = list(map(read_clip, paths)), np.array([path.parent.name for path in paths])
-    meaning, hearing = Meaning([[word] for word in WORDS]), Hearing()
+    meaning, hearing = Meaning([[word] for word in WORDS]), Hearing(whisper)
     hearing.transcriber.expect(WORDS)
     meant, figures, seconds = ~np.isin(kinds, UNMEANT), dict[str, float](), {}
-    # The settings were chosen on the even-numbered clips.
+    # The settings were chosen on the even-numbered clips, with the tiny model.
     untuned = meant & (np.arange(len(paths)) % 2 == 1)
-    hearers: dict[str, Callable[[Array], str]] = {"": hearing.clip, "stock_": _stock}
+    hearers: dict[str, Callable[[Array], str]] = {
+        "": hearing.clip,
+        "stock_": partial(_stock, whisper),
+    }
     for name, hear in hearers.items():
         hear(clips[0])
         texts, seconds[name] = [], np.zeros(len(clips))
@@ -52,9 +61,9 @@ def measure(seed: int) -> dict[str, float]:
     return figures | {"speedup": seconds["stock_"][spoken].sum() / seconds[""][spoken].sum()}
 
 
-def _stock(clip: Array) -> str:
-    model = load(WHISPER, "WhisperForConditionalGeneration")
-    processor = load(WHISPER, "WhisperProcessor")
+def _stock(whisper: str, clip: Array) -> str:
+    model = load(whisper, "WhisperForConditionalGeneration")
+    processor = load(whisper, "WhisperProcessor")
     features = processor(clip, sampling_rate=RATE_HZ, return_tensors="pt").input_features
     tokens = model.generate(features, language="en", task="transcribe")
     return str(processor.batch_decode(tokens, skip_special_tokens=True)[0])

@@ -11,7 +11,7 @@ from lcil_ros.errors import LcilError
 
 TEXT_ENCODER = "sentence-transformers/all-MiniLM-L6-v2"
 JUDGE = "cross-encoder/nli-deberta-v3-small"
-WHISPER = "openai/whisper-tiny"
+WHISPER = "openai/whisper-base"
 FOLDER_VARIABLE = "LCIL_MODELS"
 _FILES = ["*.json", "*.txt", "model.safetensors"]
 # A tokenizer must not be used by two threads at once.

@@ -15,7 +15,7 @@ from lcil_ros.language.pretrained import TEXT_ENCODER, file_of, load
 from lcil_ros.policies.imitation import ImitationPolicy
 from lcil_ros.policies.model import load_model
 from lcil_ros.policies.presets import PRESETS
-from lcil_ros.training.dataset import Dataset
+from lcil_ros.training.gestures import mark_gestures
 from lcil_ros.training.optimiser import orthogonalised
 from lcil_ros.training.trainer import Recipe, train
 from lcil_ros.training.yard_rig import YardRig
@@ -91,9 +91,9 @@ def test_a_gesture_is_the_same_whatever_the_camera_sees():
 
 
 def test_driving_to_a_thing_is_no_gesture(shipped_model, yard_episodes):
-    episodes = yard_episodes[1]
-    dataset = Dataset(shipped_model.manifest, episodes, [0] * len(episodes), torch.device("cpu"))
-    assert not dataset.sample(8, np.random.default_rng(0)).blind.any()
+    manifest, episodes = shipped_model.manifest.model_copy(deep=True), yard_episodes[1]
+    mark_gestures(manifest, episodes, [0] * len(episodes))
+    assert manifest.tasks[0].gesture is None
 
 
 def test_whole_episodes_of_each_task_are_held_out(cart_model):

@@ -11,7 +11,7 @@ from lcil_ros.language.meaning import Meaning, Order
 from lcil_ros.language.tasks import TaughtTasks
 from lcil_ros.policies.engine import Engine
 from lcil_ros.policies.familiarity import Watch
-from lcil_ros.policies.inputs import Window, track_of
+from lcil_ros.policies.inputs import track_of
 from lcil_ros.policies.model import Model
 from lcil_ros.policies.vision import FEATURES
 
@@ -80,7 +80,7 @@ class ImitationPolicy:
     def start(self, instruction: Instruction, progress: Sequence[float] = ()) -> None:
         manifest = self._manifest
         self._context, self._first = instruction.condition, np.ones(1, np.float32)
-        self._window = Window(manifest.preprocessor, manifest.preset.window, progress)
+        self._window = manifest.window(instruction.task, progress)
         self._watch = Watch(self.model.familiarity, manifest.rate_hz)
         empty = np.zeros((manifest.preset.window, FEATURES), np.float32)
         self._memories = [empty for _ in self._network.eyes]

@@ -40,6 +40,11 @@ class Scale(BaseModel):
         return np.asarray(values * self.deviation + self.mean)
 
 
+def progress_scale(episodes: Sequence[Episode]) -> Scale:
+    progress = [progress_steps(one.held).cumsum(axis=0) + (one.progress or 0) for one in episodes]
+    return Scale.fit(np.concatenate(progress))
+
+
 class Preprocessor(BaseModel):
     """Which observations the network reads, and the statistics that standardise them.
 
@@ -62,13 +67,12 @@ class Preprocessor(BaseModel):
             states = [_state(vectors, episode.observations, len(episode)) for episode in episodes]
         except SensorError as error:
             raise InputError(f"the episodes differ from each other: {error}") from None
-        progress = [progress_steps(e.held).cumsum(axis=0) + (e.progress or 0) for e in episodes]
         return Preprocessor(
             cameras={name: rows.shape[1:3] for name, rows in first.items() if name not in vectors},
             vectors=vectors,
             state=Scale.fit(np.concatenate(states)),
             action=Scale.fit(np.concatenate([episode.actions for episode in episodes])),
-            progress=Scale.fit(np.concatenate(progress)),
+            progress=progress_scale(episodes),
         )
 
     def vector_width(self, window: int) -> int:

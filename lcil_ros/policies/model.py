@@ -31,7 +31,7 @@ from lcil_ros.files import publish_folder, share_folder
 from lcil_ros.language.tasks import TaughtTasks
 from lcil_ros.language.word_vectors import encoder_mark, word_vectors
 from lcil_ros.policies.familiarity import Familiarity
-from lcil_ros.policies.inputs import Preprocessor
+from lcil_ros.policies.inputs import Preprocessor, Scale, Window
 from lcil_ros.policies.looks import Looks
 from lcil_ros.policies.network import Network
 from lcil_ros.policies.presets import Preset
@@ -44,11 +44,15 @@ CALIBRATION = "calibration.safetensors"
 
 
 class Task(BaseModel):
-    """`episodes` names its demonstrations, oldest first."""
+    """`episodes` names its demonstrations, oldest first.
+
+    A `gesture` goes by its progress alone, which it needs on a scale of its own.
+    """
 
     sentences: Annotated[list[str], Field(min_length=1)]
     episodes: list[str]
     longest_s: Annotated[float, Field(ge=0, allow_inf_nan=False)]
+    gesture: Scale | None = None
 
 
 class Manifest(BaseModel):
@@ -94,6 +98,12 @@ class Manifest(BaseModel):
         taught = TaughtTasks(known)
         fresh = {new: old for new, old in wordings.items() if taught.verbatim(new) is None}
         return [[*own, *(new for new, old in fresh.items() if old in own)] for own in known]
+
+    def window(self, sentence: str, progress: Sequence[float]) -> Window:
+        """For a run of the task that has this sentence."""
+        own = next((task.gesture for task in self.tasks if sentence in task.sentences), None)
+        scales = self.preprocessor.model_copy(update={"progress": own} if own else {})
+        return Window(scales, self.preset.window, progress)
 
     def word_vectors(self, sentences: Sequence[str]) -> list[torch.Tensor]:
         """With another encoder, a command would start some other task."""

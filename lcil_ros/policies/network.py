@@ -58,7 +58,8 @@ class Network(nn.Module):
             self.encoder.narrowness.requires_grad = False
         self._ticks = width - len(preprocessor.progress.mean)
         past = torch.arange(width) < self._ticks
-        past[self._newest] = False
+        # With a camera, the state is mostly the speed: the past command once more.
+        past[self._newest] = bool(self.eyes)
         self.of_the_past: Tensor
         self.register_buffer("of_the_past", past, persistent=False)
         inputs += width + 2 * state * len(self._frequencies)

@@ -39,6 +39,9 @@ def trusted_combinations(
     probe, task = next((pair for pair in probes if pair[1] is not None), (None, None))
     if probe is None or task is None or model.manifest.preset.condition != "sentence":
         return []
+    if any(one.gesture for one in tasks):
+        # A combination has no takes to say how far it goes.
+        return []
     shown = ImitationPolicy(model)
 
     @cache

@@ -9,9 +9,8 @@ from torch import Tensor
 
 from lcil_ros.core import Array
 from lcil_ros.episodes.episode import Episode
-from lcil_ros.policies.inputs import Window, track_of
+from lcil_ros.policies.inputs import track_of
 from lcil_ros.policies.model import Manifest
-from lcil_ros.training.gestures import is_gesture
 
 # The end of a take counts as done for this long, even if the robot was still moving.
 MIN_DONE_S = 0.3
@@ -75,7 +74,7 @@ class Dataset:
         images, vectors, windows, self.tracks = [], [], [], []
         rows: dict[tuple[int, bool], list[int]] = {}
         for episode, task, start in zip(episodes, tasks, starts, strict=True):
-            window = Window(scales, length, episode.progress)
+            window = manifest.window(manifest.tasks[task].sentences[0], episode.progress)
             inputs = [window.push(*tick) for tick in episode.frames()]
             images += [one.images for one in inputs]
             vectors.append(np.stack([one.vector for one in inputs]))
@@ -86,11 +85,7 @@ class Dataset:
         self._device = device
         self._groups = [(task, np.array(found)) for (task, _), found in rows.items()]
         self.tasks = len(set(tasks))
-        self._blind = np.ones(len(manifest.tasks), bool)
-        for task in set(tasks) if scales.cameras else ():
-            own = [at for at, one in enumerate(tasks) if one == task]
-            commands = [episodes[at].actions / scales.action.deviation for at in own]
-            self._blind[task] = is_gesture(commands, [self.tracks[at] for at in own])
+        self._blind = np.array([bool(one.gesture) or not scales.cameras for one in manifest.tasks])
         self._is_new = np.array([is_new for _, is_new in rows])
         self._states = stored([track.states for track in self.tracks])
         self._images = [

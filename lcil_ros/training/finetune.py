@@ -13,6 +13,7 @@ from lcil_ros.policies.network import Network
 from lcil_ros.progress import Progress
 from lcil_ros.training.calibration import replay
 from lcil_ros.training.dataset import Dataset
+from lcil_ros.training.gestures import mark_gestures
 from lcil_ros.training.trainer import complete, describe_tasks, optimise, vocabulary
 
 # Without a camera a step costs a tenth as much.
@@ -71,6 +72,7 @@ class FineTuning:
                 "held_out": known.held_out + held_out,
             }
         )
+        mark_gestures(self.manifest, self._episodes, self._tasks)
         torch.manual_seed(known.seed)
         self.network = _grown(start or model, self.manifest)
 

@@ -16,7 +16,7 @@ DONE_WEIGHT = 0.5
 GROUNDING_WEIGHT = 0.5
 # The recent past predicts the next command so well that a network would learn to carry on, and not
 # to look or listen. So with a camera, or several commands, the past is noisy, and the second half
-# of a batch gets that of the first. A row without sight keeps its state and its progress.
+# of a batch gets that of the first. A row without sight keeps its progress.
 VECTOR_NOISE = 0.5
 # In this share of the rows the command acts only through what the camera looks for. What one
 # command teaches about driving, such as going round things, then serves them all.

@@ -30,6 +30,7 @@ from lcil_ros.training.augmentation import vary
 from lcil_ros.training.calibration import calibrate
 from lcil_ros.training.combining import trusted_combinations
 from lcil_ros.training.dataset import Batch, Dataset
+from lcil_ros.training.gestures import mark_gestures
 from lcil_ros.training.loss import imitation_loss
 from lcil_ros.training.optimiser import Muon
 
@@ -90,6 +91,7 @@ def _fit(
         trained_on=[episodes[at].name for at in fitted],
         held_out=[episodes[at].name for at in held_out],
     )
+    mark_gestures(manifest, episodes, tasks)
     dataset = Dataset(manifest, episodes, tasks, device)
     torch.manual_seed(recipe.seed)
     network = manifest.build_network().to(device)

@@ -29,9 +29,9 @@ from lcil_ros.worlds.town.roads import LONG_ROUTES, SHORT_ROUTES, SIDES, Route, 
 from lcil_ros.worlds.town.teacher import SENTENCES, Teacher, plain_sentence, sentence
 from lcil_ros.worlds.town.world import HIGHEST, LOWEST, STEP_S, Town
 
-SEEDS, TAUGHT, TESTED, STEPS = 5, 80, 20, 2000
+SEEDS, TAUGHT, TESTED, STEPS = 5, 80, 20, 1400
 # Lower seeds were used in tuning.
-_FIRST_SEED = 1000
+_FIRST_SEED = 2000
 PLOT = Path("town.png")
 METHODS = ["lcil", "elcil", "cil", "bc"]
 

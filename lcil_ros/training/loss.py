@@ -14,6 +14,7 @@ KL_WEIGHT = 0.003
 SENTENCE_WEIGHT = 0.1
 DONE_WEIGHT = 0.5
 GROUNDING_WEIGHT = 0.5
+WORDING_WEIGHT = 0.1
 # The recent past predicts the next command so well that a network would learn to carry on, and not
 # to look or listen. So with a camera, or several commands, the past is noisy, and the second half
 # of a batch gets that of the first. A row without sight keeps its progress.
@@ -61,10 +62,19 @@ def imitation_loss(network: Network, batch: Batch, ticks: int) -> Tensor:
     loss = loss + DONE_WEIGHT * functional.binary_cross_entropy_with_logits(
         outputs.done, batch.done
     )
+    if network.gate and network.encoder:
+        loss = loss + WORDING_WEIGHT * _wording_loss(contexts, batch.tasks)
     longest = max(len(sentence.split()) for sentence in batch.sentences)
     if network.decoder and torch.rand(()) < _DECODED_WORDS / longest:
         loss = loss + SENTENCE_WEIGHT * network.decoder.loss(contexts, batch.sentences)
     return loss + KL_WEIGHT * network.head.kl() / ticks
+
+
+def _wording_loss(contexts: Tensor, tasks: Tensor) -> Tensor:
+    """Draws a task's wordings together, so that the slots soon find the words that matter."""
+    distances = (contexts[:, None] - contexts).square().sum(2)
+    nearness = (-distances / 4).fill_diagonal_(-torch.inf).softmax(1)
+    return -((nearness * (tasks[:, None] == tasks)).sum(1) + 1e-6).log().mean()
 
 
 def _grounding_loss(fits: Tensor, batch: Batch) -> Tensor:

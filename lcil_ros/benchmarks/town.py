@@ -31,7 +31,7 @@ from lcil_ros.worlds.town.world import HIGHEST, LOWEST, STEP_S, Town
 
 SEEDS, TAUGHT, TESTED, STEPS = 5, 80, 20, 1400
 # Lower seeds were used in tuning.
-_FIRST_SEED = 2000
+_FIRST_SEED = 3000
 PLOT = Path("town.png")
 METHODS = ["lcil", "elcil", "cil", "bc"]
 

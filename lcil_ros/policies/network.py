@@ -88,9 +88,23 @@ class Network(nn.Module):
     ) -> Outputs:
         """`keypoints` has (batch, window, FEATURES) for each camera."""
         if self.gate:
-            context = self.gate(context, vector[:, self._newest], vector[:, self._ticks, None])
+            context = self.gate(context, self.slot_logits(vector))
+        return self.act(keypoints, vector, context, drawn)
+
+    def slot_logits(self, vector: Tensor) -> Tensor:
+        assert self.gate
+        return self.gate.logits(vector[:, self._newest], vector[:, self._ticks, None])
+
+    def act(
+        self,
+        keypoints: list[Tensor],
+        vector: Tensor,
+        heard: Tensor,
+        drawn: list[Tensor] | None = None,
+    ) -> Outputs:
+        """`heard` is the context, or what the gate lets through of it."""
         angles = [frequency * vector[:, self._newest] for frequency in self._frequencies]
         waves = [wave for angle in angles for wave in (angle.sin(), angle.cos())]
-        joined = torch.cat([*(one.flatten(1) for one in keypoints), vector, *waves, context], dim=1)
+        joined = torch.cat([*(one.flatten(1) for one in keypoints), vector, *waves, heard], dim=1)
         outputs = self.head(joined, drawn)
         return Outputs(outputs[..., :-1], outputs[..., -1])

@@ -8,7 +8,7 @@ from torch.nn.utils.rnn import pad_sequence
 from lcil_ros.language.words import words
 
 SLOTS = 4
-_GATE_NOISE = 0.3
+_GATE_NOISE, _EXPLORING = 0.3, 0.2
 _WIDTH = 64
 _END = 0
 _IGNORED = -100
@@ -49,14 +49,20 @@ class SlotGate(nn.Module):
         super().__init__()
         self.choice = nn.Sequential(nn.Linear(state, 32), nn.SiLU(), nn.Linear(32, SLOTS))
 
-    def forward(self, context: Tensor, state: Tensor, ticks: Tensor) -> Tensor:
-        """`ticks` (batch, 1) is the run's standardised age."""
-        places = (torch.arange(SLOTS, device=context.device) + 0.5) / SLOTS
-        logits = self.choice(state) - (SLOTS * ((1.7 * ticks).sigmoid() - places)) ** 2
+    def logits(self, state: Tensor, ticks: Tensor) -> Tensor:
+        """(batch, SLOTS). `ticks` (batch, 1) is the run's standardised age."""
+        places = (torch.arange(SLOTS, device=state.device) + 0.5) / SLOTS
+        return self.choice(state) - (SLOTS * ((1.7 * ticks).sigmoid() - places)) ** 2
+
+    def forward(self, context: Tensor, logits: Tensor) -> Tensor:
         if self.training:
-            chosen = functional.gumbel_softmax(logits, hard=True)
-        else:
-            chosen = (logits == logits.amax(1, keepdim=True)).float()
+            # Each slot is heard now and then, or it could never prove to be the better one.
+            chances = logits.detach().softmax(1) + _EXPLORING / SLOTS
+            logits = chances / torch.empty_like(chances).exponential_()
+        return self.hear(context, (logits == logits.amax(1, keepdim=True)).float())
+
+    def hear(self, context: Tensor, chosen: Tensor) -> Tensor:
+        """`chosen` (batch, SLOTS) is one-hot."""
         slots = context.reshape(-1, SLOTS, context.shape[1] // SLOTS)
         heard = (2 * chosen[..., None] * slots).flatten(1)
         return heard + _GATE_NOISE * torch.randn_like(heard) if self.training else heard

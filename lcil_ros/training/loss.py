@@ -5,6 +5,7 @@ from torch import Tensor
 from torch.nn import functional
 
 from lcil_ros.policies.network import Network
+from lcil_ros.policies.sentence import SLOTS
 from lcil_ros.policies.vision import CameraEncoder
 from lcil_ros.training.augmentation import vary
 from lcil_ros.training.dataset import Batch
@@ -24,6 +25,7 @@ VECTOR_NOISE = 0.5
 CONTEXT_DROPOUT = 0.8
 # The decoder costs by the word, so longer sentences than this are decoded on only some steps.
 _DECODED_WORDS = 6
+_GATE_ROWS = 128
 # Many pictures do not show their task's subject. This bounds what such a picture can cost.
 _GROUNDING_SLACK = 0.2
 
@@ -62,12 +64,27 @@ def imitation_loss(network: Network, batch: Batch, ticks: int) -> Tensor:
     loss = loss + DONE_WEIGHT * functional.binary_cross_entropy_with_logits(
         outputs.done, batch.done
     )
+    if network.gate:
+        rows = slice(_GATE_ROWS)
+        loss = loss + _gate_loss(network, vector[rows], context[rows], batch.action[rows])
     if network.gate and network.encoder:
         loss = loss + WORDING_WEIGHT * _wording_loss(contexts, batch.tasks)
     longest = max(len(sentence.split()) for sentence in batch.sentences)
     if network.decoder and torch.rand(()) < _DECODED_WORDS / longest:
         loss = loss + SENTENCE_WEIGHT * network.decoder.loss(contexts, batch.sentences)
     return loss + KL_WEIGHT * network.head.kl() / ticks
+
+
+def _gate_loss(network: Network, vector: Tensor, context: Tensor, action: Tensor) -> Tensor:
+    """The error to be expected of the gate's choice, found by trying each slot."""
+    assert network.gate
+    with torch.no_grad():
+        chosen = torch.eye(SLOTS, device=vector.device).repeat_interleave(len(vector), 0)
+        heard = network.gate.hear(context.repeat(SLOTS, 1), chosen)
+        tried = network.act([], vector.repeat(SLOTS, 1), heard).action.unflatten(0, (SLOTS, -1))
+        errors = (tried - action).square().mean(2).T
+        regrets = errors - errors.mean(1, keepdim=True)
+    return (network.slot_logits(vector).softmax(1) * regrets).sum(1).mean()
 
 
 def _wording_loss(contexts: Tensor, tasks: Tensor) -> Tensor:

@@ -3,6 +3,7 @@
 from bisect import bisect_left, bisect_right
 from collections import defaultdict
 from collections.abc import Callable, Iterable
+from functools import lru_cache
 from pathlib import Path
 
 import numpy as np
@@ -108,12 +109,19 @@ def read_episode(path: Path) -> tuple[Robot, Episode]:
     return robot, Episode(path.name, sentences, *arrays, finished, tuple(info.progress), notes)
 
 
-def _replay(path: Path, info: EpisodeInfo) -> tuple[Robot, list[Tick], list[Frame | SensorError]]:
+@lru_cache(maxsize=4)
+def _types(definitions: tuple[tuple[str, str], ...]) -> MessageTypes:
+    """Parsing these takes as long as reading a take, and most takes have the same."""
     types = MessageTypes()
+    for name, definition in definitions:
+        types.learn(name, definition)
+    return types
+
+
+def _replay(path: Path, info: EpisodeInfo) -> tuple[Robot, list[Tick], list[Frame | SensorError]]:
     log: dict[str, list[tuple[float, bytes]]] = defaultdict(list)
     with Reader(path) as bag:
-        for connection in bag.connections:
-            types.learn(connection.msgtype, connection.msgdef.data)
+        types = _types(tuple(sorted({(one.msgtype, one.msgdef.data) for one in bag.connections})))
         for connection, nanoseconds, raw in bag.messages():
             log[connection.topic].append((nanoseconds * 1e-9, bytes(raw)))
     robot = load_robot(path / ROBOT_FILE, types)

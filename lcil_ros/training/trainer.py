@@ -39,7 +39,7 @@ BATCH = 64
 BATCH_OF_COMMANDS = 512
 LEARNING_RATE = 4e-3
 HELD_OUT_SHARE = 0.15
-MIN_STEPS, MAX_STEPS = 800, 2800
+MIN_STEPS, MAX_STEPS, MAX_STEPS_WITH_CAMERA = 800, 2800, 2400
 _PASSES = 45
 _SCENE_BATCHES = 40
 
@@ -95,7 +95,8 @@ def _fit(
     dataset = Dataset(manifest, episodes, tasks, device)
     torch.manual_seed(recipe.seed)
     network = manifest.build_network().to(device)
-    steps = recipe.steps or min(max(_PASSES * len(dataset) // BATCH, MIN_STEPS), MAX_STEPS)
+    most = MAX_STEPS_WITH_CAMERA if network.eyes else MAX_STEPS
+    steps = recipe.steps or min(max(_PASSES * len(dataset) // BATCH, MIN_STEPS), most)
     optimise(network, dataset, steps, LEARNING_RATE, rng, progress)
     return complete(manifest, network, dataset, episodes, tasks, rng)
 

@@ -9,6 +9,7 @@ from collections.abc import Sequence
 import numpy as np
 from scipy.spatial.distance import pdist
 
+from lcil_ros.core import Array
 from lcil_ros.episodes.episode import Episode
 from lcil_ros.policies.familiarity import view
 from lcil_ros.policies.inputs import Preprocessor, Scale, progress_scale
@@ -38,7 +39,7 @@ def _gesture(takes: Sequence[Episode], scales: Preprocessor) -> Scale | None:
         return None
     seen = [[take.observations[name] for name in scales.cameras] for take in takes]
     views = [[view(images, np.zeros(0)) for images in zip(*one, strict=True)] for one in seen]
-    every = np.concatenate(views)
+    every: Array = np.concatenate(views)
     usual = pdist(every[:: 1 + len(every) // _VIEWS]).mean()
     unlike = pdist([one[-1] for one in views]).mean() > _MIN_UNLIKENESS * usual
     return progress_scale(takes) if unlike else None

@@ -54,7 +54,7 @@ def test_a_topic_needs_the_button_or_the_wake_word_but_not_for_a_stop(new_namesp
             return {" ".join(words(command.data)) for command in commands}
 
         assert play("right/01", "none/00", "stop/01") == {"stop"}
-        assert play("front/01", "right/01") == {"right"}
+        assert play("front/02", "right/01") == {"right"}
         button.publish(Bool(data=True))
         operator.pause(0.3)
         assert play("none/01", "right/03") == {"right"}

@@ -39,6 +39,15 @@ def test_a_model_that_drives_the_old_command_worse_is_objected_to():
     assert "rose from" in tuning.objection(tuned)
 
 
+@pytest.mark.parametrize(("done", "left"), [(4, 26), (25, 20)])
+def test_an_earlier_attempt_saves_up_to_a_third_of_the_steps(done, left):
+    model = train(cart(), FORWARD, Recipe("cil", steps=5))
+    earlier, steps = FineTuning(model, FORWARD, BACK[:1]), []
+    earlier.run(steps=done)
+    FineTuning(model, FORWARD, BACK, earlier).run(lambda step, *_: steps.append(step), 30)
+    assert len(steps) == left
+
+
 @pytest.fixture(scope="module")
 def trained(yard_episodes, yard_data, tmp_path_factory):
     folder = tmp_path_factory.mktemp("trained") / "model"

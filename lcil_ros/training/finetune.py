@@ -18,6 +18,8 @@ from lcil_ros.training.trainer import complete, describe_tasks, optimise, vocabu
 
 # Without a camera a step costs a tenth as much.
 STEPS, STEPS_WITHOUT_CAMERA = 450, 1500
+# Steps of a broken-off attempt count, up to this share. The newest episode needs the rest.
+_MAX_CREDIT = 1 / 3
 LEARNING_RATE = 2e-3
 # Five new demonstrations are too few to spare one.
 _TRAINED_PER_HELD_OUT = 6
@@ -75,13 +77,20 @@ class FineTuning:
         mark_gestures(self.manifest, self._episodes, self._tasks)
         torch.manual_seed(known.seed)
         self.network = _grown(start or model, self.manifest)
+        self._steps_done: int = start._steps_done if start else 0
 
     def run(self, progress: Progress | None = None, steps: int | None = None) -> Model:
+        def counted(done: int, total: int, loss: float) -> None:
+            self._steps_done += 1
+            if progress:
+                progress(done, total, loss)
+
         steps = steps or (STEPS if self.network.eyes else STEPS_WITHOUT_CAMERA)
+        steps -= min(self._steps_done, int(_MAX_CREDIT * steps))
         rng = np.random.default_rng([self.manifest.seed, len(self.manifest.trained_on)])
         device = next(self.network.parameters()).device
         dataset = Dataset(self.manifest, self._episodes, self._tasks, device, self.new)
-        optimise(self.network, dataset, steps, LEARNING_RATE, rng, progress)
+        optimise(self.network, dataset, steps, LEARNING_RATE, rng, counted)
         return complete(self.manifest, self.network, dataset, self._episodes, self._tasks, rng)
 
     def objection(self, tuned: Model) -> str:

@@ -1,4 +1,5 @@
-PYTHON ?= python3
+# rclpy and ONNX Runtime have no build for a later Python than this.
+PYTHON ?= $(shell command -v python$(file <.python-version) || echo python3)
 BIN := .venv/bin
 EXTRAS := bench,dev
 ifeq ($(shell uname -sm),Linux x86_64)
@@ -43,8 +44,9 @@ models/yard: setup
 models/demonstrators: setup
 	$(BIN)/python -m lcil_ros.benchmarks.demonstrators
 
-.venv/installed: pyproject.toml setup.py requirements.txt CMakeLists.txt $(wildcard msg/* srv/* action/*)
+.venv/installed: .python-version pyproject.toml setup.py requirements.txt CMakeLists.txt $(wildcard msg/* srv/* action/*)
 	test -x $(BIN)/pip || $(PYTHON) -m venv .venv
-	$(BIN)/pip install --no-compile --editable ".[$(EXTRAS)]"
+	$(BIN)/pip install --quiet uv
+	$(BIN)/uv pip install --python .venv --editable ".[$(EXTRAS)]"
 	-$(BIN)/python -m compileall -qq -j0 -x '/tests/|/pip/|/mypy/|/torch/testing/' .venv/lib
 	touch $@

@@ -101,7 +101,7 @@ def measure(seed: int) -> dict[str, float]:
     jobs = list(product(FAMILIES, range(seed * ORDERS, (seed + 1) * ORDERS)))
     with ProcessPoolExecutor(mp_context=multiprocessing.get_context("spawn")) as pool:
         ended = list(pool.map(one_order, *zip(*jobs, strict=True)))
-    figures, curves = measure_pendulum(seed), {}
+    figures, curves = measure_pendulum(seed), dict[str, Results]()
     for at, family in enumerate(FAMILIES):
         orders = ended[at * ORDERS : (at + 1) * ORDERS]
         means = {way: np.mean([order[way] for order in orders], axis=0) for way in orders[0]}

@@ -52,8 +52,8 @@ def _measure(whisper: str) -> dict[str, float]:
         figures |= {
             f"{name}accuracy": np.mean((found == kinds)[meant]),
             f"{name}untuned_accuracy": np.mean((found == kinds)[untuned]),
-            f"{name}wrong_motions": np.sum(moves & meant & (found != kinds)),
-            f"{name}false_starts": np.sum(moves & ~meant),
+            f"{name}wrong_motions": float(np.sum(moves & meant & (found != kinds))),
+            f"{name}false_starts": float(np.sum(moves & ~meant)),
             f"{name}command_p50_ms": 1000 * np.median(seconds[name][meant]),
         }
     # Clips without speech cost us nothing, so they are kept out of the comparison.

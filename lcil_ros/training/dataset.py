@@ -45,7 +45,7 @@ def done_labels(episode: Episode, rate_hz: float) -> Array:
     """(ticks,): whether the task is done, which it is once the robot has come to its last rest."""
     if not episode.finished:
         return np.zeros(len(episode), bool)
-    at_rest = np.flatnonzero(episode.actions.any(axis=1)).max(initial=0) + 1
+    at_rest = int(np.flatnonzero(episode.actions.any(axis=1)).max(initial=0)) + 1
     ending = len(episode) - max(MIN_DONE_TICKS, round(MIN_DONE_S * rate_hz))
     return np.arange(len(episode)) >= max(1, min(at_rest, ending))
 

@@ -21,6 +21,8 @@ def run_node(build: Callable[[], Any], args: list[str] | None = None) -> None:
 
     rclpy's own signal handlers would shut the context down first, and no stop could be sent.
     """
+    # No node compiles GPU kernels. Triton would cost 60 MB, and print a page of leaks at the exit.
+    sys.modules.setdefault("triton", None)  # type: ignore[arg-type]
     signals: list[int] = []
     for number in (signal.SIGINT, signal.SIGTERM, signal.SIGHUP):
         signal.signal(number, lambda received, _: signals.append(received))

@@ -33,6 +33,7 @@ def test_the_demo_takes_typed_commands():
     ended = lcil("demo", stdin="go to the blue ball\n/nonsense\nfly to the moon\n")
     assert ended.returncode == 0, ended.stderr
     assert "The robot is at the blue ball" in ended.stdout and "asks to be shown" in ended.stdout
+    assert "leaked" not in ended.stderr
 
 
 @pytest.mark.skipif(not find_spec("launch_ros"), reason="needs launch_ros")

@@ -30,7 +30,8 @@ from lcil_ros.srv import StartDemonstration
 
 MAX_TAKE_S = 600.0
 # How long a start waits for the sensors, and for the control node, which may be loading a model.
-_SENSOR_WAIT_S, _CONTROL_WAIT_S = 3.0, 20.0
+# DDS repeats a lost announcement after 3 s, so a sensor may take that long to be found.
+_SENSOR_WAIT_S, _CONTROL_WAIT_S = 8.0, 20.0
 _PRE_ROLL_TICKS = 2
 
 
@@ -127,12 +128,14 @@ class RecorderNode(Node):
 
     async def _until_ready(self) -> None:
         """Refuses a take that could not be learned from."""
-        asked = time.monotonic()
+        first_met: dict[float, float] = {}
         while True:
             problem, patience = self._unreadiness()
             if not problem:
                 return
-            if time.monotonic() - asked > patience:
+            # The wait for the control node does not use up the sensors' time.
+            now = time.monotonic()
+            if now - first_met.setdefault(patience, now) > patience:
                 raise LcilError(f"not recording: {problem}")
             self._waiting.append(Future(executor=self.executor))
             await self._waiting[-1]

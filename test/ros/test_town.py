@@ -12,7 +12,6 @@ def test_the_towns_teacher_is_recorded_through_the_nodes(new_namespace, tmp_path
         nodes.start_robot(robot="town", data=tmp_path)
         nodes.start("simulator", world="town")
         poses, town = operator.listen(Odometry, "odom"), YardClient(operator)
-        operator.wait(lambda: poses, "the simulator")
         operator.start_demonstration(["turn left at the junction"])
         town.drive("turn left at the junction")
         operator.finish_demonstration(keep=True)

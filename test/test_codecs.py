@@ -5,8 +5,9 @@ import pytest
 from helpers import cart
 from lcil_ros.core import Frame
 from lcil_ros.errors import SensorError
-from lcil_ros.robot import spec
-from lcil_ros.robot.codecs import CommandCodec, make_codec
+from lcil_ros.robot import observations
+from lcil_ros.robot.codecs import make_codec
+from lcil_ros.robot.commands import CommandCodec
 from lcil_ros.robot.messages import MessageTypes
 from lcil_ros.robot.streams import Streams
 
@@ -15,7 +16,7 @@ ORANGE = [250, 120, 10]
 
 
 def read(type_name, values, **options):
-    codec = make_codec(spec.Observation(topic="t", type=type_name, **options), TYPES)
+    codec = make_codec(observations.Observation(topic="t", type=type_name, **options), TYPES)
     return codec(TYPES.decode(type_name, TYPES.encode(type_name, values)))
 
 
@@ -36,35 +37,35 @@ def image(encoding, pixel, padding=0):
     ],
 )
 def test_images_become_small_rgb(encoding, pixel, expected, padding):
-    found = read(spec.IMAGE, image(encoding, pixel, padding))
+    found = read(observations.IMAGE, image(encoding, pixel, padding))
     assert found.shape == (60, 80, 3) and (found == expected).all()
 
 
 def test_a_short_buffer_and_an_unknown_encoding_are_named():
     with pytest.raises(SensorError, match="does not fit"):
-        read(spec.IMAGE, image("rgb8", ORANGE) | {"height": 121})
+        read(observations.IMAGE, image("rgb8", ORANGE) | {"height": 121})
     with pytest.raises(SensorError, match=r"'cmyk'.*rgb8"):
-        read(spec.IMAGE, image("cmyk", ORANGE))
+        read(observations.IMAGE, image("cmyk", ORANGE))
 
 
 def test_a_compressed_image_gives_the_same_as_a_raw_one():
     png = cv2.imencode(".png", np.full((120, 160, 3), ORANGE[::-1], np.uint8))[1]
-    assert (read(spec.COMPRESSED_IMAGE, {"data": png.ravel()}) == ORANGE).all()
+    assert (read(observations.COMPRESSED_IMAGE, {"data": png.ravel()}) == ORANGE).all()
     with pytest.raises(SensorError, match="not a whole"):
-        read(spec.COMPRESSED_IMAGE, {"data": png.ravel()[:20]})
+        read(observations.COMPRESSED_IMAGE, {"data": png.ravel()[:20]})
 
 
 def test_joints_follow_the_robot_file_and_not_the_message():
     message = {"name": ["b", "c", "a"], "position": np.array([2.0, np.nan, 1.0])}
-    assert read(spec.JOINT_STATE, message, joints=["a", "b"]).tolist() == [1, 2]
+    assert read(observations.JOINT_STATE, message, joints=["a", "b"]).tolist() == [1, 2]
     with pytest.raises(SensorError, match="velocity"):
-        read(spec.JOINT_STATE, message, joints=["a"], fields=["velocity"])
+        read(observations.JOINT_STATE, message, joints=["a"], fields=["velocity"])
 
 
 def test_a_scan_keeps_the_nearest_return_of_each_sector():
     ranges = np.array([3, 1, np.inf, np.nan, -np.inf, 4], np.float32)
     scan = {"ranges": ranges, "range_min": 0.25, "range_max": 8.0}
-    assert read(spec.LASER_SCAN, scan, bins=3).tolist() == [1, 8, 0.25]
+    assert read(observations.LASER_SCAN, scan, bins=3).tolist() == [1, 8, 0.25]
 
 
 def test_fields_of_any_message_are_read_by_path():

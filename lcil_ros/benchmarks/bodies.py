@@ -10,7 +10,8 @@ from lcil_ros.control.asking import Alarm
 from lcil_ros.control.controller import Controller
 from lcil_ros.core import Array, Frame, Outcome, Policy
 from lcil_ros.episodes.episode import Episode
-from lcil_ros.robot.spec import TWIST, TWIST_FIELDS, Robot
+from lcil_ros.robot.actions import TWIST, TWIST_FIELDS
+from lcil_ros.robot.spec import Robot
 
 COMMAND = "keep going"
 # A demonstrator's hand shakes by this share of the limits, so that it also shows how to recover.

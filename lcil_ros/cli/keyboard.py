@@ -12,7 +12,7 @@ from contextlib import contextmanager
 import numpy as np
 
 from lcil_ros.core import Array
-from lcil_ros.robot.spec import Action
+from lcil_ros.robot.actions import Action
 
 HELP = """\
   u i o     Hold a key or an arrow to drive; any other key stops. J and L go sideways.

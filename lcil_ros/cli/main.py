@@ -7,6 +7,7 @@ from typing import Annotated
 import typer
 from typer import Argument, Option
 
+from lcil_ros.cli.options import Data, Device, Json, Namespace, RobotFile, Seed
 from lcil_ros.errors import InputError, LcilError
 
 app = typer.Typer(
@@ -16,12 +17,6 @@ app = typer.Typer(
     pretty_exceptions_enable=False,
     rich_markup_mode=None,
 )
-
-Data = Annotated[Path, Option(metavar="DIR", help="The folder of episodes")]
-Device = Annotated[str, Option(help="auto, cpu or cuda")]
-Json = Annotated[bool, Option("--json", help="Print one flat JSON object")]
-Namespace = Annotated[str, Option(help="The robot's ROS namespace")]
-Seed = Annotated[int, Option(min=0, max=2**31, help="Seeds every random choice")]
 
 
 @app.command()
@@ -42,7 +37,7 @@ def demo(
 
 @app.command()
 def run(
-    robot: Annotated[str, Option(help="A robot file, or the name of one in config/")],
+    robot: RobotFile,
     data: Data,
     model: Annotated[str, Option(metavar="DIR", help="Without a model it can only record")] = "",
     device: Device = "auto",

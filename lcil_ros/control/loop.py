@@ -3,7 +3,7 @@
 from lcil_ros.control.controller import Controller
 from lcil_ros.core import Frame, Outcome, Step
 from lcil_ros.errors import SensorError
-from lcil_ros.robot.codecs import CommandCodec
+from lcil_ros.robot.commands import CommandCodec
 from lcil_ros.robot.messages import MessageTypes
 from lcil_ros.robot.streams import Streams
 from lcil_ros.robot.ticks import Tick

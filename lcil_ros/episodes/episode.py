@@ -15,7 +15,10 @@ class Episode:
     `held` (ticks, fields) is the command in force when the tick came, and `actions` the one that
     the robot followed from then to the next tick. `shown` (ticks,) marks the actions that were a
     human's: only those are imitated. `finished` says that the task is done at the last tick.
-    `progress` is that of the run which the episode goes on from, if any.
+    `progress` is that of the run which the episode goes on from, if any. `rests_from` is the tick
+    at which the robot comes to its last rest; by default, after the last command that is not zero.
+    `rotations` lists, for an observation, the columns of each angle (1), planar quaternion (z, w)
+    and quaternion (x, y, z, w).
     """
 
     name: str
@@ -27,6 +30,8 @@ class Episode:
     finished: bool = True
     progress: tuple[float, ...] = ()
     notes: tuple[str, ...] = field(default=(), compare=False)
+    rests_from: int | None = None
+    rotations: dict[str, list[list[int]]] = field(default_factory=dict)
 
     def __post_init__(self) -> None:
         arrays = [self.held, self.actions, self.shown, *self.observations.values()]

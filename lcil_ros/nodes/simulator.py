@@ -12,7 +12,7 @@ from lcil_ros.errors import InputError, SensorError, choices
 from lcil_ros.msg import WorldState
 from lcil_ros.nodes import graph
 from lcil_ros.nodes.runtime import declare, run_node, seconds
-from lcil_ros.robot.codecs import CommandCodec
+from lcil_ros.robot.commands import CommandCodec
 from lcil_ros.robot.messages import MessageTypes
 from lcil_ros.robot.robot_file import load_robot
 from lcil_ros.srv import ResetWorld, StartDemonstration

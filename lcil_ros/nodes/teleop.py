@@ -7,7 +7,7 @@ from lcil_ros.core import Array
 from lcil_ros.nodes import graph
 from lcil_ros.nodes.client import CONNECT_S, Operator
 from lcil_ros.nodes.runtime import seconds
-from lcil_ros.robot.codecs import CommandCodec
+from lcil_ros.robot.commands import CommandCodec
 from lcil_ros.robot.messages import MessageTypes
 from lcil_ros.robot.robot_file import parse_spec
 

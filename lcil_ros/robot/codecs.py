@@ -1,4 +1,4 @@
-"""Messages to arrays, and commands to messages."""
+"""Messages to arrays."""
 
 from collections.abc import Callable
 from functools import partial
@@ -8,26 +8,28 @@ import numpy as np
 
 from lcil_ros.core import Array
 from lcil_ros.errors import InputError, SensorError, choices
-from lcil_ros.robot import spec
+from lcil_ros.robot import observations
 from lcil_ros.robot.field_paths import field_reader
 from lcil_ros.robot.images import decode_compressed_image, decode_image
-from lcil_ros.robot.messages import MessageTypes, stamp_fields
+from lcil_ros.robot.messages import MessageTypes
 
 Codec = Callable[[Any], Array]
 
 
-def make_codec(observation: spec.Observation, types: MessageTypes) -> Codec:
+def make_codec(observation: observations.Observation, types: MessageTypes) -> Codec:
     """A function from a decoded message to its array in a `Frame`. It raises `SensorError`."""
     codecs: dict[str, Codec] = {
-        spec.IMAGE: partial(decode_image, size=observation.size),
-        spec.COMPRESSED_IMAGE: partial(decode_compressed_image, size=observation.size),
-        spec.LASER_SCAN: partial(_nearest_ranges, bins=observation.bins),
-        spec.JOINT_STATE: partial(_joints, names=observation.joints, fields=observation.paths),
+        observations.IMAGE: partial(decode_image, size=observation.size),
+        observations.COMPRESSED_IMAGE: partial(decode_compressed_image, size=observation.size),
+        observations.LASER_SCAN: partial(_nearest_ranges, bins=observation.bins),
+        observations.JOINT_STATE: partial(
+            _joints, names=observation.joints, fields=observation.paths
+        ),
     }
     if not types.knows(observation.type):
         raise InputError(
             f"type: {observation.type} is not installed; "
-            f"{choices(sorted({*codecs, *spec.DEFAULT_FIELDS}))}, "
+            f"{choices(sorted({*codecs, *observations.DEFAULT_FIELDS}))}, "
             "or any type of a sourced workspace together with 'fields'"
         )
     if observation.is_image:
@@ -72,22 +74,3 @@ def _nearest_ranges(message: Any, bins: int) -> Array:
         raise SensorError("the scan has no valid range")
     ranges = np.where(measured, ranges, np.inf).clip(max=message.range_max)
     return np.asarray(np.minimum.reduceat(ranges, np.arange(bins) * len(ranges) // bins))
-
-
-class CommandCodec:
-    """One action group's (fields,) commands, to and from Twist or TwistStamped bytes."""
-
-    def __init__(self, action: spec.Action, type_name: str, types: MessageTypes) -> None:
-        types.require(type_name)
-        self._type, self._types, self._frame_id = type_name, types, action.frame_id
-        prefix = "twist." if type_name == spec.TWIST_STAMPED else ""
-        self._paths = [prefix + name for name in action.fields]
-        self._read = field_reader(types, type_name, self._paths)
-
-    def encode(self, command: Array, now: float) -> bytes:
-        header = {"header.frame_id": self._frame_id, **stamp_fields("header.stamp", now)}
-        values = dict(zip(self._paths, command.tolist(), strict=True))
-        return self._types.encode(self._type, header | values)
-
-    def decode(self, raw: bytes) -> Array:
-        return self._read(self._types.decode(self._type, raw))

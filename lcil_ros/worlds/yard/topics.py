@@ -4,7 +4,7 @@ import math
 
 from lcil_ros.core import Array
 from lcil_ros.robot.messages import MessageTypes, stamp_fields
-from lcil_ros.robot.spec import IMAGE
+from lcil_ros.robot.observations import IMAGE
 from lcil_ros.worlds.yard.scene import Pose
 
 ODOMETRY = "nav_msgs/msg/Odometry"

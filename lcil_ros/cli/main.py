@@ -7,6 +7,7 @@ from typing import Annotated
 import typer
 from typer import Argument, Option
 
+from lcil_ros.cli import data_commands, setup_commands
 from lcil_ros.cli.options import Data, Device, Json, Namespace, RobotFile, Seed
 from lcil_ros.errors import InputError, LcilError
 
@@ -17,6 +18,8 @@ app = typer.Typer(
     pretty_exceptions_enable=False,
     rich_markup_mode=None,
 )
+app.add_typer(setup_commands.app)
+app.add_typer(data_commands.app)
 
 
 @app.command()

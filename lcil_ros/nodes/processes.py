@@ -1,5 +1,6 @@
 """Starts the nodes as processes where there is no `ros2 launch`. This needs no ROS itself."""
 
+import hashlib
 import json
 import os
 import re
@@ -9,12 +10,16 @@ import sys
 import time
 from collections.abc import Mapping, Sequence
 from importlib.util import find_spec
+from pathlib import Path
+from tempfile import TemporaryDirectory
 from typing import IO, Any
 
 from lcil_ros.errors import InputError, LcilError
 
 # A node ends by itself when the process named here does, even by kill -9.
 PARENT_VARIABLE = "LCIL_PARENT_PID"
+# A folder in which the nodes of one group note what they have complained of.
+_COMPLAINTS_VARIABLE = "LCIL_COMPLAINTS"
 # The nodes that one robot needs, each with the launch arguments that it takes as parameters.
 ROBOT_NODES = {
     "control": ["robot", "model", "data", "device", "autostart"],
@@ -42,6 +47,17 @@ def require_ros() -> None:
         )
 
 
+def is_news(complaint: str) -> bool:
+    """False if another node of this group has made it. Several read the same files."""
+    if folder := os.environ.get(_COMPLAINTS_VARIABLE):
+        name = hashlib.sha256(complaint.encode(errors="replace")).hexdigest()
+        try:
+            Path(folder, name).touch(exist_ok=False)
+        except OSError as error:
+            return not isinstance(error, FileExistsError)
+    return True
+
+
 def ros_arguments(parameters: Mapping[str, Any], namespace: str = "") -> list[str]:
     """JSON is YAML too, and its quotes keep a path such as `007` or `a: b` a string."""
     arguments = ["--ros-args"]
@@ -66,6 +82,7 @@ class NodeProcesses:
         self._namespace, self._extra, self._log = namespace, extra, log
         self._parameters: dict[str, dict[str, Any]] = {}
         self._down_since: dict[str, float] = {}
+        self._complaints = TemporaryDirectory(prefix="lcil-nodes-")
         self.running: dict[str, subprocess.Popen[bytes]] = {}
 
     def __enter__(self) -> "NodeProcesses":
@@ -73,13 +90,15 @@ class NodeProcesses:
 
     def __exit__(self, *_: object) -> None:
         self.stop(*self.running)
+        self._complaints.cleanup()
 
     def start(self, node: str, **parameters: Any) -> None:
         self._parameters[node] = parameters
         arguments = [*self._extra, *ros_arguments(parameters, self._namespace)]
+        group = {PARENT_VARIABLE: str(os.getpid()), _COMPLAINTS_VARIABLE: self._complaints.name}
         self.running[node] = subprocess.Popen(
             [sys.executable, "-m", f"lcil_ros.nodes.{node}", *arguments],
-            env=os.environ | {PARENT_VARIABLE: str(os.getpid())},
+            env=os.environ | group,
             stdin=subprocess.DEVNULL,
             stdout=self._log or sys.__stderr__,
             stderr=self._log,

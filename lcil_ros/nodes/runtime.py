@@ -13,7 +13,7 @@ from rclpy.executors import SingleThreadedExecutor
 from rclpy.signals import SignalHandlerOptions
 
 from lcil_ros.errors import LcilError
-from lcil_ros.nodes.processes import PARENT_VARIABLE
+from lcil_ros.nodes.processes import PARENT_VARIABLE, is_news
 
 
 def run_node(build: Callable[[], Any], args: list[str] | None = None) -> None:
@@ -42,7 +42,8 @@ def run_node(build: Callable[[], Any], args: list[str] | None = None) -> None:
             executor.spin_once(timeout_sec=0.005)
         node.destroy_node()
     except (LcilError, OSError) as error:
-        print(f"lcil: {error}", file=sys.stderr)
+        if executor.get_nodes() or is_news(str(error)):
+            print(f"lcil: {error}", file=sys.stderr)
         sys.exit(getattr(error, "exit_status", 1))
     finally:
         rclpy.try_shutdown()

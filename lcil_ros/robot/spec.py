@@ -8,7 +8,7 @@ from pydantic import Field, model_validator
 from lcil_ros.core import Array
 from lcil_ros.errors import choices
 from lcil_ros.robot.actions import Action
-from lcil_ros.robot.observations import Observation
+from lcil_ros.robot.observations import JOINT_STATE, Observation
 from lcil_ros.robot.sections import Name, Number, Section
 
 # As a share of a joint's range.
@@ -35,7 +35,45 @@ class Robot(Section):
         topics = [action.topic.lstrip("/") for action in self.actions.values()]
         if len(set(topics)) < len(topics):
             raise ValueError("actions: two groups share a topic; join their limits in one group")
+        sensors = [seen.topic.lstrip("/") for seen in self.observations.values()]
+        for group, action in self.actions.items():
+            if not action.is_joints:
+                continue
+            if action.topic.lstrip("/") in sensors and action.type == JOINT_STATE:
+                raise ValueError(f"actions.{group}: topic is where a sensor reports; give another")
+            sources = self.position_sources(group)
+            every = action.is_position or action.state
+            needed = action.fields if every else action.position_limits
+            for joint in sorted(set(needed) - set(sources)):
+                raise ValueError(
+                    f"actions.{group}: nothing measures the position of '{joint}'; list it under "
+                    f"'joints' in {action.state or 'an observation'} of type {JOINT_STATE}"
+                )
+            measuring = [self.observations[name].topic.lstrip("/") for name, _ in sources.values()]
+            if action.teleop_topic and action.teleop_topic.lstrip("/") in topics + measuring:
+                raise ValueError(
+                    f"actions.{group}: teleop_topic is one of the robot's own; give the leader's"
+                )
         return self
+
+    def position_sources(self, group: str) -> dict[str, tuple[str, int]]:
+        """For each of a group's joints that is measured, the observation and the place in it."""
+        action = self.actions[group]
+        sources: dict[str, tuple[str, int]] = {}
+        for name, seen in self.observations.items() if action.is_joints else ():
+            if action.state not in (None, name) or "position" not in seen.paths:
+                continue
+            first = seen.paths.index("position") * len(seen.joints)
+            for at, joint in enumerate(seen.joints, first):
+                if joint not in action.limits:
+                    continue
+                other = sources.setdefault(joint, (name, at))[0]
+                if self.observations[other].topic != seen.topic:
+                    raise ValueError(
+                        f"actions.{group}: both {other} and {name} have a joint '{joint}'; "
+                        f"say which measures this group, like state: {other}"
+                    )
+        return sources
 
     @property
     def action_fields(self) -> list[tuple[str, str]]:
@@ -55,7 +93,7 @@ class Robot(Section):
     @property
     def action_limits(self) -> Array:
         """(2, fields): the lowest and the highest commands."""
-        return np.array([self.actions[group].limits[name] for group, name in self.action_fields]).T
+        return np.hstack([self.actions[group].bounds for group in sorted(self.actions)])
 
     @property
     def is_position(self) -> Array:
@@ -82,7 +120,7 @@ class Robot(Section):
         return {
             "rate_hz": f"{self.rate_hz:g}",
             **{f"observations.{name}": seen.meaning for name, seen in self.observations.items()},
-            **{f"actions.{name}": ", ".join(act.fields) for name, act in self.actions.items()},
+            **{f"actions.{name}": act.meaning for name, act in self.actions.items()},
         }
 
 

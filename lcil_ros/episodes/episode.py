@@ -18,7 +18,8 @@ class Episode:
     `progress` is that of the run which the episode goes on from, if any. `rests_from` is the tick
     at which the robot comes to its last rest; by default, after the last command that is not zero.
     `rotations` lists, for an observation, the columns of each angle (1), planar quaternion (z, w)
-    and quaternion (x, y, z, w).
+    and quaternion (x, y, z, w). `ticks` (ticks,) is each row's place among the recording's ticks,
+    and `idle_s` the time before the first motion, which is left out.
     """
 
     name: str
@@ -32,6 +33,8 @@ class Episode:
     notes: tuple[str, ...] = field(default=(), compare=False)
     rests_from: int | None = None
     rotations: dict[str, list[list[int]]] = field(default_factory=dict)
+    ticks: Array | None = field(default=None, compare=False)
+    idle_s: float = field(default=0.0, compare=False)
 
     def __post_init__(self) -> None:
         arrays = [self.held, self.actions, self.shown, *self.observations.values()]

@@ -1,31 +1,26 @@
 """Reads a recording back through the same streams and codecs that the live robot uses."""
 
-from bisect import bisect_left, bisect_right
-from collections import defaultdict
+import errno
+from bisect import bisect_left
 from collections.abc import Callable, Iterable
-from functools import lru_cache
 from pathlib import Path
 
 import numpy as np
-from rosbags.rosbag2 import Reader, ReaderError
+from rosbags.rosbag2 import ReaderError
 
-from lcil_ros.core import Driver, Ending, Frame, Mode
+from lcil_ros.core import Array, Driver, Ending, Mode
 from lcil_ros.episodes.episode import Episode
-from lcil_ros.episodes.folder import KEPT, ROBOT_FILE, EpisodeInfo, list_episodes, read_info
-from lcil_ros.errors import InputError, SensorError
+from lcil_ros.episodes.folder import KEPT, EpisodeInfo, list_episodes, read_info
+from lcil_ros.episodes.rebuilding import Rebuilt, UnusableEpisodeError, rebuild
+from lcil_ros.episodes.recovery import recover_takes
+from lcil_ros.errors import InputError, LcilError, SensorError
+from lcil_ros.files import explain_failure
 from lcil_ros.language.answers import checked_sentences
-from lcil_ros.robot.messages import MessageTypes
-from lcil_ros.robot.robot_file import load_robot
+from lcil_ros.robot.rotations import rotations
 from lcil_ros.robot.spec import Robot, differences
-from lcil_ros.robot.streams import Streams, checksum
-from lcil_ros.robot.ticks import TICK_TOPIC, Tick
 
 # Standing still at the end shows that the task is done. More of it would show nothing new.
 MAX_FINAL_REST_S = 1.0
-
-
-class UnusableEpisodeError(InputError):
-    """The recording is sound, but there is nothing to learn from it."""
 
 
 def load_episodes(
@@ -33,7 +28,11 @@ def load_episodes(
     tell: Callable[[str], None],
     track: Callable[[list[Path]], Iterable[Path]] = iter,
 ) -> tuple[Robot, list[Episode]]:
-    """Every usable episode in a data folder, and the newest one's robot."""
+    """Every usable episode in a data folder, and the newest one's robot.
+
+    Takes that were cut short are recovered first.
+    """
+    recover_takes(data, tell)
     loaded: list[tuple[Robot, Episode]] = []
     for path in track(list_episodes(data)):
         try:
@@ -53,7 +52,13 @@ def load_episodes(
     if not loaded:
         mend = f"give {data.parent} instead" if data.name == KEPT else "make some with lcil record"
         raise InputError(f"there is no usable episode in {data / KEPT}; {mend}")
-    return loaded[-1][0], [episode for _, episode in loaded]
+    episodes = [episode for _, episode in loaded]
+    if idle := [episode.idle_s for episode in episodes if episode.idle_s]:
+        tell(
+            f"trimmed {sum(idle):.1f} s of idle time from the start of {len(idle)} of "
+            f"{len(episodes)} episodes; later pauses are kept"
+        )
+    return loaded[-1][0], episodes
 
 
 def read_shown_episode(path: Path) -> tuple[Robot, Episode]:
@@ -68,93 +73,63 @@ def read_episode(path: Path) -> tuple[Robot, Episode]:
     if info.outcome is Ending.INTERRUPTED:
         raise UnusableEpisodeError("it was broken off before it was finished")
     try:
-        sentences = tuple(checked_sentences("\n".join(info.sentences)))
-        robot, ticks, frames = _replay(path, info)
-    except (ReaderError, OSError, KeyError, ValueError, SensorError, InputError) as error:
+        rebuilt = rebuild(path, info)
+        return rebuilt.robot, _episode(path.name, info, rebuilt)
+    except UnusableEpisodeError:
+        raise
+    except (ReaderError, OSError, LookupError, ValueError, SensorError, InputError) as error:
+        if isinstance(error, OSError) and error.errno == errno.ENOSPC:
+            cause = explain_failure(error)
+            raise LcilError(f"the pictures of {path} outgrow the memory, and {cause}") from None
         raise InputError(f"{path} is damaged ({error}); mend it or move it away") from None
-    if len(info.progress) not in (0, 1 + len(robot.action_fields)):
-        raise InputError(f"{path} is damaged: its progress does not fit its robot")
-    if len(ticks) < 2:
-        raise UnusableEpisodeError("it is shorter than two ticks")
 
+
+def _episode(name: str, info: EpisodeInfo, rebuilt: Rebuilt) -> Episode:
+    robot, ticks = rebuilt.robot, rebuilt.ticks
+    if len(info.progress) not in (0, 1 + len(robot.action_fields)):
+        raise ValueError("its progress does not fit its robot")
     # A tick's label is what the robot did until the next one, whoever asked for it.
-    held = np.array([tick.held for tick in ticks])
-    following = [*ticks[1:], ticks[-1]]
-    actions = np.array([tick.held for tick in following])
-    shown = np.array([t.held_by != Driver.POLICY and t.mode != Mode.STOPPED for t in following])
-    moving = actions.any(axis=1)
-    if not moving.any():
+    held = _held(rebuilt)
+    actions = np.concatenate([held[1:], held[-1:]])
+    if not (motion := robot.motion(actions)):
         raise UnusableEpisodeError("the robot was never told to move in it")
-    first, last = np.flatnonzero(moving)[[0, -1]]
+    following = [*ticks[1:], ticks[-1]]
+    shown = np.array([t.held_by != Driver.POLICY and t.mode != Mode.STOPPED for t in following])
+    steered = actions[:, ~robot.is_position].any(axis=1)
+    steered |= robot.is_position.any() & np.array([t.held_by is Driver.HUMAN for t in following])
     # Standing still is a human's choice only once a human has driven.
-    shown &= np.cumsum(moving & shown) > 0
+    shown &= np.cumsum(steered & shown) > 0
     finished = info.outcome is Ending.FINISHED
     # Letting go halfway does not show that the robot should stop there.
     rest = round(MAX_FINAL_REST_S * robot.rate_hz) if finished else 0
-    span = range(first, min(len(ticks), last + 1 + rest))
-    usable = {at: frame for at in span if isinstance(frame := frames[at], Frame)}
-    faults = [frames[at] for at in span if at not in usable]
+    span = range(motion.start, min(len(ticks), motion.stop + rest))
+    rows = [at for at in span if not rebuilt.faults[at]]
+    faults = [rebuilt.faults[at] for at in span if rebuilt.faults[at]]
     if len(faults) > len(span) / 2:
         raise UnusableEpisodeError(f"most of its ticks have a fault: {faults[0]}")
-    rows = list(usable)
-    try:
-        observations = {
-            name: np.stack([frame.arrays[name] for frame in usable.values()])
-            for name in robot.observations
-        }
-    except ValueError:
-        raise UnusableEpisodeError("an array in its observations changes length") from None
-    notes = (f"left out {len(faults)} ticks: {faults[0]}",) if faults else ()
-    arrays = (observations, held[rows], actions[rows], shown[rows])
-    return robot, Episode(path.name, sentences, *arrays, finished, tuple(info.progress), notes)
+    turning = {key: rotations(seen, rebuilt.types) for key, seen in robot.observations.items()}
+    return Episode(
+        name,
+        tuple(checked_sentences("\n".join(info.sentences))),
+        rebuilt.take_rows(rows),
+        held[rows],
+        actions[rows],
+        shown[rows],
+        finished,
+        tuple(info.progress),
+        notes=(f"left out {len(faults)} ticks: {faults[0]}",) if faults else (),
+        rests_from=bisect_left(rows, motion.stop),
+        rotations={key: columns for key, columns in turning.items() if columns},
+        ticks=np.array(rows),
+        idle_s=motion.start / robot.rate_hz,
+    )
 
 
-@lru_cache(maxsize=4)
-def _types(definitions: tuple[tuple[str, str], ...]) -> MessageTypes:
-    """Parsing these takes as long as reading a take, and most takes have the same."""
-    types = MessageTypes()
-    for name, definition in definitions:
-        types.learn(name, definition)
-    return types
-
-
-def _replay(path: Path, info: EpisodeInfo) -> tuple[Robot, list[Tick], list[Frame | SensorError]]:
-    log: dict[str, list[tuple[float, bytes]]] = defaultdict(list)
-    with Reader(path) as bag:
-        types = _types(tuple(sorted({(one.msgtype, one.msgdef.data) for one in bag.connections})))
-        for connection, nanoseconds, raw in bag.messages():
-            log[connection.topic].append((nanoseconds * 1e-9, bytes(raw)))
-    robot = load_robot(path / ROBOT_FILE, types)
-    sources = {
-        name: _Source(log[info.topics[seen.topic]], seen.max_age_s)
-        for name, seen in robot.observations.items()
-    }
-    streams = Streams(robot, types)
-    ticks, frames = [], []
-    for logged, raw in log[info.topics[TICK_TOPIC]]:
-        tick = Tick.decode(types, raw)
-        for name, wanted in tick.checksums.items():
-            if found := sources[name].find(wanted, logged):
-                streams.push(name, found, logged)
-        ticks.append(tick)
-        frames.append(SensorError(tick.fault) if tick.fault else streams.frame(logged))
-    return robot, ticks, frames
-
-
-class _Source:
-    """One topic's recorded messages."""
-
-    def __init__(self, log: list[tuple[float, bytes]], max_age_s: float) -> None:
-        self._times = [time for time, _ in log]
-        self._messages = [raw for _, raw in log]
-        self._by_checksum = {checksum(raw): raw for raw in self._messages}
-        self._max_age_s = max_age_s
-
-    def find(self, wanted: int, now: float) -> bytes | None:
-        """The message that the control node used or, if the recorder lost it, the one before."""
-        if wanted in self._by_checksum:
-            return self._by_checksum[wanted]
-        fresh = slice(
-            bisect_left(self._times, now - self._max_age_s), bisect_right(self._times, now)
-        )
-        return next(reversed(self._messages[fresh]), None)
+def _held(rebuilt: Rebuilt) -> Array:
+    """(ticks, fields). Until the joints have been measured, a tick's positions mean nothing."""
+    held = np.array([tick.held for tick in rebuilt.ticks])
+    if not np.isfinite(held).all():
+        raise ValueError("a command is not finite")
+    measured = next((at for at, tick in enumerate(rebuilt.ticks) if not tick.fault), 0)
+    held[:measured, rebuilt.robot.is_position] = held[measured, rebuilt.robot.is_position]
+    return held

@@ -13,6 +13,7 @@ from rclpy.node import Node
 from std_srvs.srv import Trigger
 
 from lcil_ros.errors import LcilError
+from lcil_ros.files import explain_failure
 from lcil_ros.msg import Learning
 from lcil_ros.nodes import graph
 from lcil_ros.nodes.runtime import declare, run_node
@@ -33,6 +34,7 @@ class LearnerNode(Node):
         data = Path(declared("data", "lcil_data", "Where episodes are kept")).expanduser()
         model = declared("model", "", "The trained model to go on from")
         device = declared("device", "auto", "auto, cpu or cuda")
+        self._steps = declared("steps", 0, "Gradient steps for each new model; 0 is the default")
         self._reports = self.create_publisher(Learning, graph.LEARNING, graph.LATCHED)
         self._closing, self._deciding = threading.Event(), threading.Lock()
         self._worker = threading.Thread(target=self._work, daemon=True)
@@ -75,6 +77,8 @@ class LearnerNode(Node):
             self._report("idle", detail, model=model)
         except _BrokenOffError:
             raise
+        except OSError as error:
+            self._report("failed", f"the model stays as it is: {explain_failure(error)}")
         except Exception as error:
             self._report("failed", str(error) if isinstance(error, LcilError) else repr(error))
 
@@ -91,7 +95,7 @@ class LearnerNode(Node):
                 self._report("learning", f"from {len(names)} new", done / steps)
 
         self.get_logger().info(f"learning from {len(names)} new episodes")
-        made = self._learner.learn(names, look)
+        made = self._learner.learn(names, look, self._steps or None)
         if set(self._learner.waiting()) - set(names):
             raise _BrokenOffError
         if made is None:

@@ -3,6 +3,7 @@
 A take is begun by a service call, or by a lesson that the control node's ticks announce.
 """
 
+import threading
 import time
 from collections import deque
 from collections.abc import Sequence
@@ -10,19 +11,25 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
+import numpy as np
 from rclpy.callback_groups import ReentrantCallbackGroup
 from rclpy.node import Node
 from rclpy.task import Future
 from std_msgs.msg import String
 from std_srvs.srv import SetBool
 
-from lcil_ros.core import Driver, Ending, Showing
+from lcil_ros.core import Array, Driver, Ending, Showing
+from lcil_ros.episodes.health import StreamWatch
+from lcil_ros.episodes.recovery import recover_takes
+from lcil_ros.episodes.take import ForwardClock, Take
 from lcil_ros.episodes.writer import EpisodeWriter, recorded_topics
 from lcil_ros.errors import InputError, LcilError
+from lcil_ros.files import explain_failure
 from lcil_ros.language.answers import checked_sentences
 from lcil_ros.nodes import graph
 from lcil_ros.nodes.runtime import declare, run_node, seconds, steady_clock
 from lcil_ros.nodes.subscriptions import RawSubscriptions
+from lcil_ros.nodes.take_reports import TakeReports
 from lcil_ros.robot.messages import MessageTypes
 from lcil_ros.robot.robot_file import dump_robot, load_robot
 from lcil_ros.robot.ticks import TICK_TOPIC, Tick
@@ -46,8 +53,10 @@ class RecorderNode(Node):
             self._data.mkdir(parents=True, exist_ok=True)
         except OSError as error:
             raise InputError(f"{data} cannot be the data folder: {error.strerror}") from None
-        self._take: EpisodeWriter | None = None
-        self._take_started, self._driven, self._mishap = 0.0, False, ""
+        self._take: Take | None = None
+        self._take_started, self._mishap = 0.0, ""
+        self._steered: list[Array] = []
+        self._forward, self._reports = ForwardClock(), TakeReports(self, self._robot.name)
         self._tick: Tick | None = None
         self._tick_came = -float("inf")
         self._lesson, self._take_is_lesson = 0, False
@@ -70,15 +79,20 @@ class RecorderNode(Node):
         self.create_service(SetBool, graph.FINISH_DEMONSTRATION, self._on_finish)
         described = self.create_publisher(String, graph.ROBOT, graph.LATCHED)
         described.publish(String(data=dump_robot(self._robot)))
+        # Copying a long take holds up neither the start nor the exit.
+        arguments = [self._data, lambda text: self.get_logger().warning(text)]
+        threading.Thread(target=recover_takes, args=arguments, daemon=True).start()
 
     def close(self) -> None:
         self._interrupt("the recorder was shut down")
 
     def _on_message(self, topic: str, raw: bytes) -> None:
-        now = seconds(self)
+        now = self._forward(seconds(self))
         if topic == TICK_TOPIC:
             self._tick, self._tick_came = Tick.decode(self._types, raw), time.monotonic()
-            self._driven |= self._tick.held_by is Driver.HUMAN and bool(self._tick.held.any())
+            fits = not self._tick.fault and len(self._tick.held) == len(self._robot.action_fields)
+            if self._take and fits and self._tick.held_by is Driver.HUMAN:
+                self._steered.append(self._tick.held)
             self._follow(self._tick.showing)
         if (recent := self._recent.get(topic)) is not None:
             recent.append((raw, now))
@@ -87,10 +101,7 @@ class RecorderNode(Node):
             ):
                 recent.popleft()
         if self._take:
-            try:
-                self._take.write(topic, raw, now)
-            except OSError as error:
-                self._interrupt(f"writing failed: {error.strerror}")
+            self._take.add(topic, raw, now)
 
     def _follow(self, showing: Showing) -> None:
         """A lesson that begins during another take is already being recorded."""
@@ -105,14 +116,22 @@ class RecorderNode(Node):
             if lesson and not self._take:
                 self._start(checked_sentences("\n".join(showing.sentences)), showing.progress)
                 self._take_is_lesson = True
-        except (LcilError, OSError) as error:
-            self.get_logger().error(f"the demonstration is not recorded: {error}")
+        except LcilError as error:
+            self._reports.ended(str(error))
 
     def _on_timer(self) -> None:
         while self._waiting:
             self._waiting.pop().set_result(None)
-        if self._take and time.monotonic() - self._take_started > MAX_TAKE_S:
+        if self._take and self._take.failure:
+            self._interrupt("writing failed")
+        elif self._take and time.monotonic() - self._take_started > MAX_TAKE_S:
             self._interrupt(f"a demonstration may last {MAX_TAKE_S:.0f} s at most")
+        elif self._take:
+            problems = self._take.watch.look(self._forward(seconds(self)))
+            # The control node sees more than timing, such as a camera that repeats one frame.
+            if self._tick and self._tick.fault and not problems:
+                problems = {"fault": self._tick.fault}
+            self._reports.recording(problems)
 
     async def _on_start(self, request: Any, reply: Any) -> Any:
         try:
@@ -122,7 +141,7 @@ class RecorderNode(Node):
                 self._keep(Ending.PARTIAL)
             self._start(sentences)
             reply.success, reply.message = True, f"recording '{sentences[0]}'"
-        except (LcilError, OSError) as error:
+        except LcilError as error:
             reply.message = str(error)
         return reply
 
@@ -150,19 +169,19 @@ class RecorderNode(Node):
     def _start(self, sentences: list[str], progress: Sequence[float] = ()) -> None:
         if self._take:
             raise LcilError("a demonstration is being recorded already; finish that one first")
-        take = EpisodeWriter(
-            self._data,
-            self._robot,
-            sentences,
-            self._types,
-            self.resolve_topic_name,
-            progress=progress,
-        )
-        earlier = [(now, topic, raw) for topic, got in self._recent.items() for raw, now in got]
-        for now, topic, raw in sorted(earlier):
-            take.write(topic, raw, now)
-        self._take, self._take_started = take, time.monotonic()
-        self._driven, self._take_is_lesson, self._mishap = False, False, ""
+        earlier = [(topic, raw, now) for topic, got in self._recent.items() for raw, now in got]
+        earlier.sort(key=lambda arrival: arrival[2])
+        resolve = self.resolve_topic_name
+        try:
+            writer = EpisodeWriter(
+                self._data, self._robot, sentences, self._types, resolve, progress=progress
+            )
+            self._take = Take(writer, StreamWatch(self._robot), earlier)
+        except OSError as error:
+            raise LcilError(f"not recording in {self._data}: {explain_failure(error)}") from None
+        self._take_started, self._steered = time.monotonic(), []
+        self._take_is_lesson, self._mishap = False, ""
+        self._reports.recording({})
         self.get_logger().info(f"recording '{sentences[0]}'")
 
     def _on_finish(self, request: Any, reply: Any) -> Any:
@@ -179,31 +198,35 @@ class RecorderNode(Node):
         except (LcilError, OSError) as error:
             reply.message = str(error)
         self._mishap = ""
+        self._reports.recording({})
         self.get_logger().info(reply.message)
         return reply
 
     def _keep(self, ending: Ending) -> str:
         take, self._take = self._take, None
         assert take is not None
-        kept = f"kept {take.keep(ending)}"
+        try:
+            kept = f"kept {take.keep(ending)}"
+        except OSError as error:
+            raise LcilError(
+                f"writing failed: {explain_failure(error)}. The take so far is in "
+                f"{take.writer.draft}; the recorder's next start, or lcil train, recovers it"
+            ) from None
         if ending is Ending.INTERRUPTED:
             return f"{kept}, but it was broken off, so it teaches nothing"
-        if self._driven:
-            return kept
-        topics = ", ".join(one.input_topic for one in self._robot.actions.values())
-        return f"{kept}, but nobody drove on {topics}, so it teaches nothing"
+        if not (self._steered and self._robot.motion(np.array(self._steered))):
+            topics = ", ".join(one.input_topic for one in self._robot.actions.values())
+            return f"{kept}, but nobody drove on {topics}, so it teaches nothing"
+        return f"{kept}, but {trouble}" if (trouble := take.watch.summary) else kept
 
     def _interrupt(self, reason: str) -> None:
-        """Keeps what there is of a take that nobody finished. Training leaves it out."""
-        take, self._take = self._take, None
-        if take:
+        """Keeps what there is of a take that nobody finished."""
+        if self._take:
             try:
-                self._mishap = (
-                    f"{reason}; the unfinished take is in {take.keep(Ending.INTERRUPTED)}"
-                )
-            except OSError:
-                self._mishap = f"{reason}; what was written is in {take.draft}"
-            self.get_logger().warning(self._mishap)
+                self._mishap = f"{reason}; {self._keep(Ending.INTERRUPTED)}"
+            except LcilError as error:
+                self._mishap = str(error)
+            self._reports.ended(self._mishap)
 
 
 def main() -> None:

@@ -39,15 +39,19 @@ class ModelStore:
 
     @property
     def current(self) -> Path:
-        line = self.state.line
-        return self.folder / line[-1] if line else self._trained
+        return self.line[-1]
 
-    def add(self, model: Model) -> Path:
+    @property
+    def line(self) -> list[Path]:
+        """From the trained model to the one in use."""
+        return [self._trained, *(self.folder / name for name in self.state.line)]
+
+    def add(self, model: Model, learned_from: Path) -> Path:
         """The model is whole on the disk before it is named as the one in use."""
         numbers = [int(path.name) for path in self.folder.glob("*") if path.name.isdigit()]
         folder, state = self.folder / f"{max(numbers, default=0) + 1:04}", self.state
         model.save(folder)
-        state.line.append(folder.name)
+        state.line[self.line.index(learned_from) :] = [folder.name]
         self._write(state)
         return folder
 

@@ -5,7 +5,7 @@ from collections.abc import Callable, Collection, Iterable
 from pathlib import Path
 
 from lcil_ros.episodes.episode import Episode
-from lcil_ros.episodes.folder import KEPT
+from lcil_ros.episodes.folder import KEPT, EpisodeInfo, read_info
 from lcil_ros.episodes.replay import read_shown_episode
 from lcil_ros.errors import InputError
 from lcil_ros.policies.model import Manifest
@@ -14,7 +14,7 @@ from lcil_ros.training.yard_rig import YardRig, scripted_lesson
 
 
 class Archive:
-    """Looks in each of the data folders `places`, and reads each episode once.
+    """Looks in each of the data folders `places`, and reads an episode again only if relabelled.
 
     A shipped model comes without its episodes. The scripted teacher's are driven again instead.
     """
@@ -22,6 +22,7 @@ class Archive:
     def __init__(self, manifest: Manifest, places: list[Path], tell: Callable[[str], None]) -> None:
         self._fingerprint, self._places, self._tell = manifest.fingerprint, places, tell
         self._read: dict[str, Episode | None] = {}
+        self._labels: dict[str, EpisodeInfo | None] = {}
 
     def episodes(self, names: Iterable[str]) -> list[Episode]:
         """Leaves out those that are gone or of no use."""
@@ -29,7 +30,9 @@ class Archive:
         for name in names:
             path = next((p for place in self._places if (p := place / KEPT / name).is_dir()), None)
             if path or scripted_lesson(name):
-                if name not in self._read:
+                label = _label(path) if path else None
+                if name not in self._read or label != self._labels[name]:
+                    self._labels[name] = label
                     self._read[name] = self._load(path) if path else self._drive_again(name)
                 found.append(self._read[name])
         return [episode for episode in found if episode]
@@ -53,3 +56,10 @@ class Archive:
         with tempfile.TemporaryDirectory() as scratch:
             path = lesson and YardRig().demonstrate(Path(scratch), *lesson)
             return self._load(path) if path else None
+
+
+def _label(path: Path) -> EpisodeInfo | None:
+    try:
+        return read_info(path)
+    except InputError:
+        return None

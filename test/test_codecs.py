@@ -1,71 +1,89 @@
-import cv2
 import numpy as np
 import pytest
 
 from helpers import cart
 from lcil_ros.core import Frame
-from lcil_ros.errors import SensorError
+from lcil_ros.errors import InputError, SensorError
 from lcil_ros.robot import observations
-from lcil_ros.robot.codecs import make_codec
 from lcil_ros.robot.commands import CommandCodec
-from lcil_ros.robot.messages import MessageTypes
+from lcil_ros.robot.rotations import rotations
 from lcil_ros.robot.streams import Streams
+from sensor_data import TYPES, read
 
-TYPES = MessageTypes()
-ORANGE = [250, 120, 10]
-
-
-def read(type_name, values, **options):
-    codec = make_codec(observations.Observation(topic="t", type=type_name, **options), TYPES)
-    return codec(TYPES.decode(type_name, TYPES.encode(type_name, values)))
-
-
-def image(encoding, pixel, padding=0):
-    rows = np.pad(np.tile(np.array(pixel, np.uint8), (120, 160)), [(0, 0), (0, padding)])
-    size = {"height": 120, "width": 160, "step": rows.shape[1]}
-    return {"encoding": encoding, "data": rows.ravel(), **size}
-
-
-@pytest.mark.parametrize("padding", [0, 7])
-@pytest.mark.parametrize(
-    ("encoding", "pixel", "expected"),
-    [
-        ("rgb8", ORANGE, ORANGE),
-        ("bgr8", ORANGE[::-1], ORANGE),
-        ("bgra8", [*ORANGE[::-1], 255], ORANGE),
-        ("mono8", [77], [77] * 3),
-    ],
-)
-def test_images_become_small_rgb(encoding, pixel, expected, padding):
-    found = read(observations.IMAGE, image(encoding, pixel, padding))
-    assert found.shape == (60, 80, 3) and (found == expected).all()
-
-
-def test_a_short_buffer_and_an_unknown_encoding_are_named():
-    with pytest.raises(SensorError, match="does not fit"):
-        read(observations.IMAGE, image("rgb8", ORANGE) | {"height": 121})
-    with pytest.raises(SensorError, match=r"'cmyk'.*rgb8"):
-        read(observations.IMAGE, image("cmyk", ORANGE))
-
-
-def test_a_compressed_image_gives_the_same_as_a_raw_one():
-    png = cv2.imencode(".png", np.full((120, 160, 3), ORANGE[::-1], np.uint8))[1]
-    assert (read(observations.COMPRESSED_IMAGE, {"data": png.ravel()}) == ORANGE).all()
-    with pytest.raises(SensorError, match="not a whole"):
-        read(observations.COMPRESSED_IMAGE, {"data": png.ravel()[:20]})
-
-
-def test_joints_follow_the_robot_file_and_not_the_message():
-    message = {"name": ["b", "c", "a"], "position": np.array([2.0, np.nan, 1.0])}
-    assert read(observations.JOINT_STATE, message, joints=["a", "b"]).tolist() == [1, 2]
-    with pytest.raises(SensorError, match="velocity"):
-        read(observations.JOINT_STATE, message, joints=["a"], fields=["velocity"])
+INF, NAN = np.inf, np.nan
 
 
 def test_a_scan_keeps_the_nearest_return_of_each_sector():
     ranges = np.array([3, 1, np.inf, np.nan, -np.inf, 4], np.float32)
     scan = {"ranges": ranges, "range_min": 0.25, "range_max": 8.0}
     assert read(observations.LASER_SCAN, scan, bins=3).tolist() == [1, 8, 0.25]
+
+
+@pytest.mark.parametrize(
+    ("ranges", "limits", "expected"),
+    [
+        ([INF] * 8, (0.1, 8), [8, 8, 8, 8]),
+        ([INF, 2, NAN, 0], (0.1, INF), [30, 2, 30, 30]),
+        ([INF, 2, NAN, 0], (NAN, NAN), [30, 2, 30, 30]),
+        ([INF, 2, -INF, 0], (0, 0), [30, 2, 0, 30]),
+        ([0.05, 2, 99, -1], (0.1, 8), [8, 2, 8, 8]),
+        ([1, 2], (0.1, 8), [1, 1, 2, 2]),
+    ],
+)
+def test_a_scan_is_finite_whatever_its_driver_leaves_unset(ranges, limits, expected):
+    scan = {"ranges": np.array(ranges, np.float32), "range_min": limits[0], "range_max": limits[1]}
+    assert read(observations.LASER_SCAN, scan, bins=4).tolist() == expected
+
+
+@pytest.mark.parametrize("beams", [357, 360, 365, 1081])
+def test_an_obstacle_stays_in_its_sector_as_the_beam_count_varies(beams):
+    ranges = np.where(np.abs(np.linspace(0, 360, beams) - 95) < 3, 1, INF).astype(np.float32)
+    found = read(observations.LASER_SCAN, {"ranges": ranges, "range_max": 8.0})
+    assert found.tolist() == [8] * 9 + [1] + [8] * 26
+
+
+@pytest.mark.parametrize("ranges", [[NAN] * 4, [0] * 4, []])
+def test_a_scan_that_measured_nothing_is_not_free_space(ranges):
+    with pytest.raises(SensorError, match="no valid range"):
+        read(observations.LASER_SCAN, {"ranges": np.array(ranges, np.float32), "range_max": 8.0})
+
+
+@pytest.mark.parametrize(
+    ("type_name", "keys", "expected"),
+    [
+        ("nav_msgs/Odometry", {}, []),
+        ("nav_msgs/Odometry", {"fields": ["pose.pose", "twist.twist"]}, [[3, 4, 5, 6]]),
+        ("sensor_msgs/Imu", {"fields": ["orientation_covariance", "orientation"]},
+         [[9, 10, 11, 12]]),
+        ("geometry_msgs/Pose", {"fields": ["orientation.w", "position", "orientation.z"]},
+         [[4, 0]]),
+        ("geometry_msgs/PoseArray", {"fields": ["poses[1]"]}, [[3, 4, 5, 6]]),
+        ("geometry_msgs/Pose2D", {"fields": ["x", "theta"]}, [[1]]),
+        ("geometry_msgs/Pose2D", {"fields": ["x", "theta"], "angles": []}, []),
+        ("sensor_msgs/Joy", {"fields": ["axes[3]", "axes[0]"], "angles": ["axes[0]"]}, [[1]]),
+        ("demo/Drone", {"fields": ["heading", "yaw_rate", "velocity", "yaw", "pose"]}, [[5], [8]]),
+        (
+            "sensor_msgs/JointState",
+            {"joints": ["lift", "wrist"], "fields": ["velocity", "position"], "angles": ["wrist"]},
+            [[3]],
+        ),
+        ("sensor_msgs/Image", {}, []),
+    ],
+)  # fmt: skip
+def test_angles_and_quaternions_are_found_in_their_columns(type_name, keys, expected):
+    planar = "geometry_msgs/Pose2D"
+    drone = f"int16 heading\nfloat32 yaw_rate\nfloat32 yaw\n{planar} velocity\n{planar} pose"
+    TYPES.learn("demo/msg/Drone", drone)
+    seen = observations.Observation(topic="t", type=type_name, **keys)
+    assert rotations(seen, TYPES) == expected
+
+
+def test_an_angle_that_is_not_read_is_refused():
+    seen = observations.Observation(
+        topic="t", type="geometry_msgs/Pose2D", fields=["x"], angles=["y"]
+    )
+    with pytest.raises(InputError, match=r"angles: 'y'.*'fields'"):
+        rotations(seen, TYPES)
 
 
 def test_fields_of_any_message_are_read_by_path():

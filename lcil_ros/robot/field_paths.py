@@ -18,17 +18,27 @@ _ARRAYS = (Nodetype.ARRAY, Nodetype.SEQUENCE)
 
 def field_reader(types: MessageTypes, type_name: str, paths: list[str]) -> Callable[[Any], Array]:
     """A function from a message to (n,) numbers. A path to a message takes all of its numbers."""
-    routes = []
-    for path in paths:
-        found = list(_numbers_under(types, *_follow(types, type_name, path)))
-        if not found:
-            raise InputError(f"fields: '{path}' holds no numbers; pick a number, or index an array")
-        routes += [(path, route) for route in found]
+    routes = [(path, route) for path in paths for route in routes_of(types, type_name, path)]
 
     def read(message: Any) -> Array:
         return np.hstack([_value(message, path, route) for path, route in routes])
 
     return read
+
+
+def routes_of(types: MessageTypes, type_name: str, path: str) -> list[Route]:
+    """The way to each number, or array of numbers, that a path takes."""
+    found = list(_numbers_under(types, *_follow(types, type_name, path)))
+    if not found:
+        raise InputError(f"fields: '{path}' holds no numbers; pick a number, or index an array")
+    return found
+
+
+def type_at(types: MessageTypes, type_name: str, route: Route) -> FieldType:
+    field: FieldType = (Nodetype.NAME, type_name)
+    for turn in route:
+        field = field[1][0] if isinstance(turn, int) else types.fields(field[1])[turn]
+    return field
 
 
 def _follow(types: MessageTypes, type_name: str, path: str) -> tuple[Route, FieldType]:

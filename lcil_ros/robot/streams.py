@@ -1,69 +1,224 @@
-"""The latest message of each observation, assembled into frames."""
+"""The latest messages of each observation, assembled into frames."""
 
 import zlib
-from dataclasses import dataclass
+from collections.abc import Hashable, Sequence
+from functools import lru_cache
 
-from lcil_ros.core import Array, Frame
+import numpy as np
+from rosbags.interfaces import Nodetype
+
+from lcil_ros.core import Array, Driver, Frame
 from lcil_ros.errors import SensorError
-from lcil_ros.robot.codecs import make_codec
+from lcil_ros.robot.arrivals import Arrival
+from lcil_ros.robot.codecs import finite, make_codec
+from lcil_ros.robot.frozen import FreezeWatch
+from lcil_ros.robot.joints import JointReadings
 from lcil_ros.robot.messages import MessageTypes
+from lcil_ros.robot.observations import JOINT_STATE, Observation
 from lcil_ros.robot.spec import Robot
+from lcil_ros.robot.stamps import Lateness, header_stamp
 
-
-@dataclass
-class _Arrival:
-    raw: bytes
-    time: float
-    array: Array | None = None
+_MAX_PUBLISHERS = 64
+_HEADER = (Nodetype.NAME, "std_msgs/msg/Header")
 
 
 class Streams:
-    """Takes serialised messages as they come, and decodes only those that a frame needs."""
+    """Takes serialised messages as they come, and decodes only those that a frame needs.
 
-    def __init__(self, robot: Robot, types: MessageTypes) -> None:
-        self._observations, self._types = robot.observations, types
-        self._codecs = {name: make_codec(seen, types) for name, seen in robot.observations.items()}
-        self._latest: dict[str, _Arrival] = {}
+    With `replaying`, messages are those that a tick has accepted, and are not judged again.
+    """
 
-    def push(self, name: str, raw: bytes, now: float) -> None:
-        self._latest[name] = _Arrival(raw, now)
+    def __init__(self, robot: Robot, types: MessageTypes, replaying: bool = False) -> None:
+        commanded = [field for _, field in robot.action_fields]
+        self._streams = {
+            name: _JointStream(seen, types, replaying, commanded)
+            if seen.type == JOINT_STATE
+            else _WholeStream(seen, types, replaying)
+            for name, seen in robot.observations.items()
+        }
+
+    def push(self, name: str, raw: bytes, now: float) -> bool:
+        """Whether the message may pace a tick: of split joints, only the first joint's does."""
+        return self._streams[name].push(raw, now)
 
     def age(self, name: str, now: float) -> float | None:
-        """Seconds since the latest message arrived, or None before the first."""
-        return now - self._latest[name].time if name in self._latest else None
+        """Seconds since the oldest of its messages arrived, or None before they all have."""
+        return max((arrival.age(now) for arrival in self._streams[name].arrivals), default=None)
 
     def is_fresh(self, name: str, now: float) -> bool:
-        age = self.age(name, now)
-        # A negative age means that the clock jumped back, so the true age is unknown.
-        return age is not None and 0 <= age <= self._observations[name].max_age_s
+        return not self.problem(name, now)
 
-    def frame(self, now: float) -> Frame | SensorError:
-        """Every observation, or what is wrong with one. Nothing is ever filled in."""
-        for name, seen in self._observations.items():
-            if name not in self._latest:
-                return SensorError(f"{name} is silent: no {seen.type} has come on {seen.topic}")
-            if not self.is_fresh(name, now):
-                return SensorError(f"{name} is stale: nothing on {seen.topic} within max_age_s")
+    def problem(self, name: str, now: float) -> str:
+        """Why an observation is missing or out of date, or ""."""
+        problem = self._streams[name].problem(now)
+        return problem and f"{name} is {problem}"
+
+    def frame(self, now: float, mover: Driver = Driver.NOBODY) -> Frame | SensorError:
+        """Every observation, or what is wrong with one. Nothing is ever filled in.
+
+        `mover` is whose command is moving the robot, and nobody while it is told to rest.
+        """
+        arrays = {}
+        # Each is looked at even if another fails, so that a camera's watch misses nothing.
+        for name, array in [(name, self.array(name, now, mover)) for name in self._streams]:
+            if isinstance(array, SensorError):
+                return array
+            arrays[name] = array
+        return Frame(arrays, {name: one.arrivals[0].time for name, one in self._streams.items()})
+
+    def array(self, name: str, now: float, mover: Driver = Driver.NOBODY) -> Array | SensorError:
+        """One observation of a frame, whatever state the others are in."""
+        stream = self._streams[name]
         try:
-            arrays = {name: self._array(name) for name in self._observations}
+            array = stream.array(now, mover) if stream.arrivals else None
         except SensorError as error:
-            return error
-        return Frame(arrays, {name: arrival.time for name, arrival in self._latest.items()})
+            return SensorError(self.problem(name, now) or f"{name} is unusable: {error}")
+        problem = self.problem(name, now)
+        return SensorError(problem) if problem or array is None else array
+
+    def positions(self, joints: Sequence[str], now: float) -> Array | None:
+        """(joints,) as measured, if each is fresh, whatever state the other sensors are in."""
+        streams = [one for one in self._streams.values() if isinstance(one, _JointStream)]
+        found = [
+            next((at for one in streams if (at := one.position(joint, now)) is not None), None)
+            for joint in joints
+        ]
+        return None if None in found else np.array(found)
 
     def checksums(self) -> dict[str, int]:
-        """Identifies the messages that the latest frame was made of."""
-        return {name: checksum(arrival.raw) for name, arrival in self._latest.items()}
+        """Identifies the messages that the latest frame was made of, in the order they came.
 
-    def _array(self, name: str) -> Array:
-        arrival = self._latest[name]
-        if arrival.array is None:
-            try:
-                message = self._types.decode(self._observations[name].type, arrival.raw)
-                arrival.array = self._codecs[name](message)
-            except SensorError as error:
-                raise SensorError(f"{name} is unusable: {error}") from None
-        return arrival.array
+        An observation's first is under its name, and any others under `name/1` and so on.
+        """
+        return {
+            f"{name}/{at}" if at else name: checksum(arrival.raw)
+            for name, stream in self._streams.items()
+            for at, arrival in enumerate(stream.arrivals)
+        }
+
+
+def observation_of(source: str) -> str:
+    """The observation that a key of `Streams.checksums` belongs to."""
+    return source.partition("/")[0]
 
 
 def checksum(raw: bytes) -> int:
     return zlib.crc32(raw)
+
+
+class _Stream:
+    def __init__(self, seen: Observation, types: MessageTypes, replaying: bool) -> None:
+        self._seen, self._types = seen, types
+        types.require(seen.type)
+        has_header = next(iter(types.fields(seen.type).values()), None) == _HEADER
+        self._is_stamped = has_header and seen.check_stamps and not replaying
+        self._lateness = lru_cache(_MAX_PUBLISHERS)(lambda publisher: Lateness(seen.max_age_s))
+        self._silent = f"silent: no {seen.type} has come on {seen.topic}"
+
+    def _arrival(self, raw: bytes, now: float, publisher: Hashable = None) -> Arrival:
+        if not self._is_stamped:
+            return Arrival(raw, now)
+        lateness = self._lateness(publisher)
+        return Arrival(raw, now, lateness.of(header_stamp(raw), now), lateness.cause)
+
+    def _stale(self, arrival: Arrival, now: float, part: str = "") -> str:
+        cause = arrival.staleness(now, self._seen.max_age_s)
+        return cause and f"stale: {part}on {self._seen.topic}, {cause}"
+
+
+class _WholeStream(_Stream):
+    """An observation that each message gives in full."""
+
+    def __init__(self, seen: Observation, types: MessageTypes, replaying: bool) -> None:
+        self._codec = make_codec(seen, types)
+        super().__init__(seen, types, replaying)
+        watched = seen.is_camera and not (seen.may_repeat or replaying)
+        self._watch = FreezeWatch(seen.max_age_s) if watched else None
+        self.arrivals: list[Arrival] = []
+
+    def push(self, raw: bytes, now: float) -> bool:
+        self.arrivals = [self._arrival(raw, now)]
+        return True
+
+    def problem(self, now: float) -> str:
+        if not self.arrivals:
+            return self._silent
+        if stale := self._stale(self.arrivals[0], now):
+            return stale
+        if self._watch and self._watch.is_frozen:
+            return f"frozen: {self._seen.topic} repeats one frame; restart the camera's driver"
+        return ""
+
+    def array(self, now: float, mover: Driver) -> Array:
+        arrival = self.arrivals[0]
+        if arrival.array is None and not arrival.flaw:
+            try:
+                message = self._types.decode(self._seen.type, arrival.raw)
+                arrival.array = self._codec(message)
+                if self._watch:
+                    self._watch.see(arrival.array, message.data, arrival.time, mover)
+            except SensorError as error:
+                arrival.flaw = str(error)
+        if arrival.array is None:
+            raise SensorError(arrival.flaw)
+        if self._watch:
+            self._watch.wait(now, mover)
+        return arrival.array
+
+
+class _JointStream(_Stream):
+    """Joints, each as old as the latest message that gave it."""
+
+    def __init__(
+        self, seen: Observation, types: MessageTypes, replaying: bool, commanded: list[str]
+    ) -> None:
+        super().__init__(seen, types, replaying)
+        self._entries = [(field, joint) for field in seen.paths for joint in seen.joints]
+        measured = [("position", joint) for joint in [*seen.joints, *commanded]]
+        self._readings = JointReadings([*self._entries, *measured], replaying)
+        self._has_heard, self._damage = False, ""
+
+    @property
+    def arrivals(self) -> list[Arrival]:
+        latest = self._readings.latest
+        if not all(entry in latest for entry in self._entries):
+            return []
+        used = {latest[entry].order: latest[entry].arrival for entry in self._entries}
+        return [used[order] for order in sorted(used)]
+
+    def push(self, raw: bytes, now: float) -> bool:
+        self._has_heard = True
+        try:
+            message, self._damage = self._types.decode(JOINT_STATE, raw), ""
+        except SensorError as error:
+            self._damage = str(error)
+            return True
+        arrival = self._arrival(raw, now, self._readings.publisher(message))
+        self._readings.take(message, arrival)
+        first = self._readings.latest.get(self._entries[0])
+        return first is not None and first.arrival is arrival
+
+    def problem(self, now: float) -> str:
+        if not self._has_heard:
+            return self._silent
+        problems = [self._damage and f"unusable: {self._damage}"]
+        for entry in self._entries:
+            if reading := self._readings.latest.get(entry):
+                problems.append(self._stale(reading.arrival, now, f"for '{entry[1]}' "))
+            else:
+                problems.append(f"unusable: {self._readings.absence(entry)}")
+        return next(filter(None, problems), "")
+
+    def array(self, now: float, mover: Driver) -> Array:
+        """(fields * joints,), in the robot file's order whatever the messages'."""
+        readings = [self._readings.latest[entry] for entry in self._entries]
+        for reading in readings:
+            if reading.flaw:
+                raise SensorError(reading.flaw)
+        return finite(np.array([reading.value for reading in readings]))
+
+    def position(self, joint: str, now: float) -> float | None:
+        reading = self._readings.latest.get(("position", joint))
+        if reading is None or reading.flaw or self._stale(reading.arrival, now):
+            return None
+        return reading.value

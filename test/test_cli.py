@@ -48,11 +48,11 @@ def test_arrows_are_not_mistaken_for_escape():
 
 
 def test_the_keyboard_drives_only_while_a_key_repeats():
-    keyboard = KeyboardDrive(cart().actions["base"])
+    keyboard = KeyboardDrive(cart())
     keyboard.press("o", 0.0)
-    assert keyboard.command(0.5).tolist() == [0.25, -1.0]
+    assert keyboard.shares(0.5).tolist() == [0.5, -0.5]
     keyboard.press("o", 0.5)
-    assert keyboard.command(0.6).any() and not keyboard.command(0.7).any()
+    assert keyboard.shares(0.6).any() and not keyboard.shares(0.7).any()
     keyboard.press("i", 1.0)
     keyboard.press("k", 1.1)
-    assert not keyboard.command(1.1).any()
+    assert not keyboard.shares(1.1).any()

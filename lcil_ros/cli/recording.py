@@ -7,7 +7,7 @@ from collections.abc import Callable
 from contextlib import nullcontext, suppress
 from typing import TYPE_CHECKING
 
-from lcil_ros.cli.keyboard import ENTER, ESCAPE, HELP, KeyboardDrive, terminal_keys
+from lcil_ros.cli.keyboard import ENTER, ESCAPE, KeyboardDrive, terminal_keys
 from lcil_ros.cli.running import end_on_signals
 from lcil_ros.errors import LcilError
 from lcil_ros.language.answers import checked_sentences
@@ -16,6 +16,7 @@ from lcil_ros.progress import tell
 
 if TYPE_CHECKING:
     from lcil_ros.nodes.client import Operator
+    from lcil_ros.nodes.teleop import TakeHealth
 
 _PERIOD_S = 0.05
 _STOP_COMMANDS = 3
@@ -33,21 +34,24 @@ def record(wordings: list[str], seconds: float | None, namespace: str) -> None:
 
 def record_take(operator: "Operator", sentences: list[str], seconds: float | None = None) -> None:
     """Records until Enter, Ctrl-C or `seconds`, which keep the take, or Esc, which does not."""
-    from lcil_ros.nodes.teleop import Teleop
+    from lcil_ros.nodes.teleop import TakeHealth, Teleop
 
     teleop = Teleop(operator)
     tell(operator.start_demonstration(sentences))
+    keyboard, health = KeyboardDrive(teleop.robot), TakeHealth(operator)
     typing, keep = sys.stdin.isatty(), True
-    tell(HELP if typing else "Drive with your teleop. Ctrl-C ends the take, and keeps it.")
+    tell(keyboard.help if typing else "Drive with your teleop. Ctrl-C ends the take, and keeps it.")
     try:
         with suppress(KeyboardInterrupt), terminal_keys() if typing else nullcontext(list) as keys:
             until = time.monotonic() + (seconds or math.inf)
-            keep = _drive(operator, KeyboardDrive(teleop.action), keys, teleop.send, until)
+            keep = _drive(operator, keyboard, health, keys, teleop.send, until)
     finally:
         teleop.release()
+        health.close()
         if not operator.recorder_is_running:
             raise LcilError(
-                "the recorder has ended, so this take is unfinished and teaches nothing"
+                "the recorder has ended; the take so far is recovered when it starts again, "
+                "or by lcil train"
             )
         tell(operator.finish_demonstration(keep))
 
@@ -55,17 +59,25 @@ def record_take(operator: "Operator", sentences: list[str], seconds: float | Non
 def _drive(
     operator: "Operator",
     keyboard: KeyboardDrive,
+    health: "TakeHealth",
     keys: Callable[[], list[str]],
     send: Callable[..., None],
     until: float,
 ) -> bool:
     stops_left = 0
     while (now := time.monotonic()) < until and operator.recorder_is_running:
+        if health.has_ended:
+            break
+        for warning in health.news():
+            tell(warning)
         for key in keys():
             if key in (ENTER, ESCAPE):
                 return key == ENTER
+            joint = keyboard.joint
             keyboard.press(key, now)
-        command = keyboard.command(now)
+            if keyboard.joint != joint:
+                tell(f"w and s move {keyboard.joint}")
+        command = keyboard.shares(now)
         # Silent while no key is held, so that a joystick can drive instead.
         if command.any() or stops_left:
             send(command)

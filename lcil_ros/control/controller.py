@@ -1,10 +1,11 @@
 """The control step: frame -> policy -> ask? -> who drives? -> limits."""
 
-from dataclasses import dataclass, replace
+from dataclasses import replace
 
 import numpy as np
 
 from lcil_ros.control.asking import REASONS, Alarm
+from lcil_ros.control.hands import Hands, Source, Wish
 from lcil_ros.control.lessons import Lessons, Pending
 from lcil_ros.control.modes import TRANSITIONS, Event
 from lcil_ros.control.output import Output
@@ -24,6 +25,7 @@ from lcil_ros.core import (
     progress_steps,
 )
 from lcil_ros.errors import LcilError, SensorError
+from lcil_ros.robot.commands import Course
 from lcil_ros.robot.spec import Robot
 
 # A command given just after the start waits this long for the sensors' first messages.
@@ -32,12 +34,6 @@ _BUSY = {
     Mode.TELEOP: "a human is driving",
     Mode.STOPPED: "the robot is stopped; call lcil/resume first",
 }
-
-
-@dataclass(frozen=True)
-class _Input:
-    wanted: Array
-    time: float
 
 
 class Controller:
@@ -53,20 +49,22 @@ class Controller:
         self._later: list[Instruction] = []
         self.held_by = Driver.NOBODY
         self.lessons = Lessons()
-        self._output = Output(robot)
+        self.output = Output(robot)
         self._slices = robot.action_slices
-        self._driving: dict[str, _Input] = {}
-        self._last_input: dict[str, _Input] = {}
+        self.hands = Hands(robot, self.output)
+        # The command in force when the latest tick came, and who gave it.
+        self.followed = (self.held, self.held_by)
         self._started = 0.0
         self._progress = 0 * progress_steps(self.held)
         self._confirmable = False
-        self._last_tick = -np.inf
+        self.last_tick = -np.inf
         self._connecting_until = np.inf
+        self._obstacles: dict[str, str] = {}
 
     @property
     def held(self) -> Array:
-        """The command in force, (fields,)."""
-        return self._output.held.copy()
+        """The command in force, (fields,). Where no position is commanded, the measured one."""
+        return self.output.held
 
     @property
     def hindrance(self) -> str:
@@ -133,48 +131,48 @@ class Controller:
     def resume(self) -> Step:
         return Step(self.mode, detail="resumed") if self._apply(Event.RESUME) else Step(self.mode)
 
-    def steer(self, group: str, wanted: Array, now: float) -> Step:
+    def steer(self, group: str, wanted: Array | Course, now: float) -> Step:
         """Takes a human's command for one action group, (its fields,)."""
-        if not np.isfinite(wanted).all():
+        course = wanted if isinstance(wanted, Course) else Course(np.zeros(1), wanted[None])
+        if not np.isfinite(course.points).all():
             return self.cancel(f"the teleop input for {group} is not finite", Outcome.FAULT)
-        forwarded = self.robot.actions[group].teleop_topic is not None
-        took_over = self.mode is Mode.RUNNING
-        last, self._last_input[group] = self._last_input.get(group), _Input(wanted, now)
-        # A joystick at rest streams zeros. Only the first is a wish, unless they reach the robot.
-        resting = not wanted.any() and last and not last.wanted.any()
-        if resting and last and self._is_fresh(group, last, now) and (forwarded or not took_over):
-            return Step(self.mode)
-        detail = "" if self.mode is Mode.TELEOP else "a human took over"
-        if not self._apply(Event.HUMAN):
-            return Step(self.mode)
-        if took_over:
-            self._break_off(now, asked=False)
-        if wanted.any() and self.lessons.human_moves(now):
-            detail = "a human shows the command"
-        self._driving[group], self.held_by = self._last_input[group], Driver.HUMAN
-        others = [name for name in self._slices if name != group]
-        send = self._output.stop(others) if took_over else {}
-        if took_over or not wanted.any():
-            self._output.yield_to(group, wanted)
-        # Input on the robot's own topic has reached it already, but on a takeover the policy's
-        # last command may have come after it.
-        if forwarded or took_over:
-            send[group] = self._output.drive(group, wanted)
-        if not forwarded:
-            self._output.observe(group, wanted)
-        return Step(self.mode, send, Outcome.INTERRUPTED if took_over else None, detail)
+        action = self.robot.actions[group]
+        how = (
+            Source.TELEOP if action.teleop_topic else Source.DIRECT,
+            now,
+            self.mode is Mode.RUNNING,
+        )
+        if action.is_position:
+            return self._obey(group, self.hands.hear_positions(group, course, *how))
+        return self._obey(group, self.hands.hear_speeds(group, course.points[-1], *how))
 
-    def tick(self, frame: Frame | SensorError, now: float) -> Step:
-        self._output.begin_tick(now - self._last_tick)
-        self._last_tick = now
+    def jog(self, group: str, shares: Array | None, source: Source, now: float) -> Step:
+        """Takes a human's shares of full speed, (the group's fields,), or None for letting go."""
+        if shares is None:
+            return Step(self.mode, self.hands.let_go(group, source))
+        speeds = self.robot.actions[group].velocities(shares.clip(-1, 1))
+        wish = self.hands.hear_speeds(group, speeds, source, now, self.mode is Mode.RUNNING)
+        return self._obey(group, wish)
+
+    def tick(
+        self, frame: Frame | SensorError, now: float, measured: dict[str, Array] | None = None
+    ) -> Step:
+        """`measured` holds the positions of each group whose joint state is fresh."""
+        elapsed_s, self.last_tick = now - self.last_tick, now
+        self.output.begin_tick(now, elapsed_s, measured or {})
+        self.followed = (self.held, self.held_by)
         patience = CONNECTING_S if isinstance(frame, SensorError) else -np.inf
         self._connecting_until = min(self._connecting_until, now + patience)
+        if elapsed_s < 0 and self.mode in (Mode.RUNNING, Mode.TELEOP):
+            return self.cancel("the clock jumped back", Outcome.FAULT)
         if self.mode is not Mode.RUNNING:
             return self._follow_human(now)
         if isinstance(frame, SensorError):
             if now < self._connecting_until:
                 return Step(self.mode)
             return self.cancel(str(frame), Outcome.FAULT)
+        if problem := self.output.problem(self._slices):
+            return self.cancel(problem, Outcome.FAULT)
         try:
             return self._follow_policy(frame, now)
         except SensorError as error:
@@ -198,9 +196,10 @@ class Controller:
         if not understood:
             return self.cancel("stopped", Outcome.DONE)
         assert self.policy is not None
-        send = self._output.stop() if self.mode is Mode.RUNNING else {}
+        send = self.output.stop() if self.mode is Mode.RUNNING else {}
         self.instruction, *self._later = understood
         self.command, self._started = self.instruction.text, now
+        self.last_tick = min(self.last_tick, now)
         self.policy.start(self.instruction, self._progress.tolist())
         self._apply(Event.COMMAND)
         steps = ", then ".join(f"'{step.task}'" for step in understood)
@@ -228,26 +227,39 @@ class Controller:
         else:
             self.held_by = Driver.POLICY
             send = {
-                group: self._output.drive(group, prediction.action[part])
+                group: self.output.drives[group].drive(prediction.action[part])
                 for group, part in self._slices.items()
             }
             step = Step(self.mode, send)
         return replace(step, uncertainty=doubt)
 
+    def _obey(self, group: str, wish: Wish | None) -> Step:
+        if wish is None:
+            return Step(self.mode)
+        problem = "" if wish.source is Source.DIRECT else self.output.problem([group])
+        known, self._obstacles[group] = self._obstacles.get(group) == problem, problem
+        took_over = self.mode is Mode.RUNNING
+        detail = "" if self.mode is Mode.TELEOP else "a human took over"
+        if problem and took_over:
+            return self.cancel(problem, Outcome.FAULT)
+        if problem or not self._apply(Event.HUMAN):
+            return Step(self.mode, detail="" if known else problem)
+        if took_over:
+            self._break_off(wish.since, asked=False)
+        if wish.is_motion and self.lessons.human_moves(wish.since):
+            detail = "a human shows the command"
+        self.held_by = Driver.HUMAN
+        send = self.hands.take(group, wish, took_over)
+        return Step(self.mode, send, Outcome.INTERRUPTED if took_over else None, detail)
+
     def _follow_human(self, now: float) -> Step:
-        send, detail = self._output.repeat_stops(list(self._slices)), ""
-        if self.held.any():
+        if problem := self.hands.problem():
+            return self.cancel(problem, Outcome.FAULT)
+        if self.hands.move_the_robot(now):
             self.lessons.human_moves(now)
             self._progress = self._progress + progress_steps(self.held)
-        for group, last in list(self._driving.items()):
-            forwarded = self.robot.actions[group].teleop_topic is not None
-            if not self._is_fresh(group, last, now):
-                del self._driving[group]
-                self._output.observe(group, np.zeros_like(last.wanted))
-                send |= self._output.stop([group] if forwarded else [])
-            elif forwarded:
-                send[group] = self._output.drive(group, last.wanted)
-        if self.mode is Mode.TELEOP and not self._driving:
+        send, detail = self.hands.follow(now), ""
+        if self.mode is Mode.TELEOP and not self.hands.driving:
             self._apply(Event.RELEASE)
             if self.lessons.waiting:
                 self._apply(Event.DOUBT)
@@ -257,9 +269,6 @@ class Controller:
         if not self.lessons.pending:
             self.command, self.instruction = "", None
         return Step(self.mode, send, detail=detail)
-
-    def _is_fresh(self, group: str, given: _Input, now: float) -> bool:
-        return 0 <= now - given.time <= self.robot.actions[group].teleop_timeout_s
 
     def _refuse(self, detail: str) -> Step:
         return Step(self.mode, outcome=Outcome.REFUSED, detail=detail)
@@ -275,12 +284,12 @@ class Controller:
 
     def _halt(self, event: Event, outcome: Outcome, detail: str) -> Step:
         self._apply(event)
-        self._driving.clear()
+        self.hands.driving.clear()
         self.lessons.close(Ending.INTERRUPTED)
         self.held_by = Driver.NOBODY
         if event is not Event.DOUBT:
             self.command, self.instruction = "", None
-        return Step(self.mode, self._output.stop(), outcome, detail)
+        return Step(self.mode, self.output.stop(), outcome, detail)
 
     def _apply(self, event: Event) -> bool:
         """Follows the transition table, and says whether the event was allowed."""

@@ -64,7 +64,7 @@ class ControlNode(LifecycleNode):
         }.items():
             self.create_service(Trigger, name, partial(_reply, answer))
         self.create_timer(_MODEL_POLL_S, self._refresh_model, clock=steady_clock())
-        self.create_timer(1.0, self._diagnose)
+        self.create_timer(1.0, self._diagnose, clock=steady_clock())
         if autostart and (
             self.trigger_configure() != SUCCESS or self.trigger_activate() != SUCCESS
         ):

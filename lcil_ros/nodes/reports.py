@@ -1,5 +1,6 @@
 """What the control node tells the operator: status, uncertainty, requests and diagnostics."""
 
+import shlex
 import time
 from collections import Counter
 from typing import Any
@@ -7,7 +8,7 @@ from typing import Any
 from diagnostic_msgs.msg import DiagnosticArray, DiagnosticStatus, KeyValue
 
 from lcil_ros.control.controller import Controller
-from lcil_ros.control.loop import ControlLoop
+from lcil_ros.control.loop import STALLED, ControlLoop
 from lcil_ros.core import Mode, Step
 from lcil_ros.msg import DemonstrationRequest, Status, Uncertainty
 from lcil_ros.nodes import graph
@@ -15,6 +16,8 @@ from lcil_ros.nodes.runtime import seconds
 from lcil_ros.robot.ticks import TICK_TOPIC
 
 _SLOW_LOOP = 0.8
+# DDS may take 4 s to find a sensor.
+_PATIENCE_S = 6.0
 
 
 class Reports:
@@ -25,6 +28,8 @@ class Reports:
         self._request = node.create_publisher(DemonstrationRequest, graph.REQUEST, 10)
         self._diagnostics = node.create_publisher(DiagnosticArray, graph.DIAGNOSTICS, 10)
         self._last_diagnosis = time.monotonic()
+        self._failing_since: dict[str, float] = {}
+        self._warned: set[str] = set()
         self.model = ""
         self.taught: list[str] = []
 
@@ -63,11 +68,11 @@ class Reports:
         rate = counts[TICK_TOPIC] / elapsed
         slow = "slower than rate_hz" if rate < _SLOW_LOOP * robot.rate_hz else ""
         report = DiagnosticArray(status=[entry("loop", DiagnosticStatus.WARN, slow, rate_hz=rate)])
+        self._warn_once(TICK_TOPIC, STALLED if now == 0 else "")
         for name in robot.observations:
             age = loop.streams.age(name, now)
-            problem = (
-                "silent" if age is None else "" if loop.streams.is_fresh(name, now) else "stale"
-            )
+            problem = loop.streams.problem(name, now)
+            self._warn_once(name, problem)
             values = {
                 "rate_hz": counts[name] / elapsed,
                 "age_s": float("inf") if age is None else age,
@@ -76,6 +81,16 @@ class Reports:
         report.header.stamp = self._stamp()
         self._diagnostics.publish(report)
         counts.clear()
+
+    def _warn_once(self, name: str, problem: str) -> None:
+        if not problem:
+            self._failing_since.pop(name, None)
+            return
+        lasted_s = time.monotonic() - self._failing_since.setdefault(name, time.monotonic())
+        if lasted_s > _PATIENCE_S and name not in self._warned:
+            self._warned.add(name)
+            robot = shlex.quote(self._node.get_parameter("robot").value)
+            self._node.get_logger().warning(f"{problem}. To see why: lcil doctor --robot {robot}")
 
     def _stamp(self) -> Any:
         return self._node.get_clock().now().to_msg()

@@ -8,17 +8,17 @@ from typing import Any
 
 from rclpy.qos import QoSProfile, ReliabilityPolicy
 
-from lcil_ros.control.loop import ControlLoop
-from lcil_ros.core import Array, Mode, Outcome, Step
+from lcil_ros.control.loop import WATCH_PERIODS, ControlLoop
+from lcil_ros.core import Array, Step
 from lcil_ros.errors import SensorError
 from lcil_ros.nodes.graph import message_class
 from lcil_ros.nodes.runtime import seconds, steady_clock
 from lcil_ros.nodes.subscriptions import RawSubscriptions
+from lcil_ros.robot.commands import JOG_TOPIC, JOG_TYPE
 from lcil_ros.robot.messages import MessageTypes
 from lcil_ros.robot.ticks import TICK_TOPIC, TICK_TYPE
 
 _ECHO_S = 1.0
-_STALLED_CLOCK_S = 0.5
 _FINAL_STOPS = 3
 _FINAL_STOP_GAP_S = 0.02
 
@@ -42,7 +42,6 @@ class RobotLink:
         self._timers: list[Any] = []
         self._subscriptions: RawSubscriptions | None = None
         self._teleop: list[Any] = []
-        self._clock_moved = (seconds(node), time.monotonic())
         # Messages of each observation, and under TICK_TOPIC the ticks, for the diagnostics.
         self.counts: Counter[str] = Counter()
 
@@ -55,20 +54,19 @@ class RobotLink:
         self._subscriptions = RawSubscriptions(node)
         # Best effort hears every publisher, from its first message on.
         anyone = QoSProfile(depth=10, reliability=ReliabilityPolicy.BEST_EFFORT)
-        self._teleop = [
-            node.create_subscription(
-                message_class(action.input_type),
-                action.input_topic,
-                partial(self._on_teleop, group),
-                anyone,
-                raw=True,
-            )
+        inputs: list[tuple[str, str, Callable[[bytes], None]]] = [
+            (action.input_type, action.input_topic, partial(self._on_teleop, group))
             for group, action in self._robot.actions.items()
         ]
+        self._teleop = [
+            node.create_subscription(message_class(type_name), topic, take, anyone, raw=True)
+            for type_name, topic, take in [*inputs, (JOG_TYPE, JOG_TOPIC, self._on_jog)]
+        ]
         for name, seen in self._robot.observations.items():
-            self._subscriptions.add(seen.topic, seen.type, partial(self._on_sensor, name), depth=1)
+            take = partial(self._on_sensor, name)
+            self._subscriptions.add(seen.topic, seen.type, take, depth=seen.queue_depth)
         steady = steady_clock()
-        self._timers = [node.create_timer(period, self._watch, clock=steady)]
+        self._timers = [node.create_timer(WATCH_PERIODS * period, self._watch, clock=steady)]
         if self._robot.paced_by is None:
             simulated = node.get_parameter("use_sim_time").value
             clock = node.get_clock() if simulated else steady
@@ -110,14 +108,18 @@ class RobotLink:
         self.counts[TICK_TOPIC] += 1
 
     def _on_sensor(self, name: str, raw: bytes) -> None:
-        self._loop.streams.push(name, raw, seconds(self._node))
+        paces = self._loop.streams.push(name, raw, seconds(self._node))
         self.counts[name] += 1
-        if name == self._robot.paced_by:
+        if paces and name == self._robot.paced_by:
             self._tick()
 
     def _on_teleop(self, group: str, raw: bytes) -> None:
         if self._robot.actions[group].teleop_topic or not self._is_echo(group, raw):
             self.act(self._loop.steer(group, raw, seconds(self._node)))
+
+    def _on_jog(self, raw: bytes) -> None:
+        for group in self._robot.actions:
+            self.act(self._loop.jog(group, raw, seconds(self._node)))
 
     def _is_echo(self, group: str, raw: bytes) -> bool:
         """Whether a message on the robot's own command topic is one that we sent."""
@@ -133,11 +135,7 @@ class RobotLink:
 
     def _watch(self) -> None:
         """Acts when whatever should bring the ticks does not."""
-        now, controller, pacer = seconds(self._node), self._loop.controller, self._robot.paced_by
-        if now != self._clock_moved[0]:
-            self._clock_moved = (now, time.monotonic())
-        stalled = time.monotonic() - self._clock_moved[1] > _STALLED_CLOCK_S
-        if stalled and controller.mode in (Mode.RUNNING, Mode.TELEOP):
-            self.act(controller.cancel("the clock stands still; is /clock running?", Outcome.FAULT))
-        if pacer is not None and not self._loop.streams.is_fresh(pacer, now):
+        now = seconds(self._node)
+        self.act(self._loop.watch(now, time.monotonic()))
+        if self._loop.is_due(now):
             self._tick()

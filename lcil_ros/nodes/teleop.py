@@ -1,39 +1,65 @@
-"""Publishes a human's commands for the robot that is running."""
+"""Passes the operator's keys on to the robot that is running, and the recorder's worries back."""
 
 import numpy as np
-from std_msgs.msg import String
+from diagnostic_msgs.msg import DiagnosticArray, DiagnosticStatus
+from std_msgs.msg import Float64MultiArray, String
 
 from lcil_ros.core import Array
 from lcil_ros.nodes import graph
 from lcil_ros.nodes.client import CONNECT_S, Operator
-from lcil_ros.nodes.runtime import seconds
-from lcil_ros.robot.commands import CommandCodec
-from lcil_ros.robot.messages import MessageTypes
+from lcil_ros.robot.commands import JOG_TOPIC
 from lcil_ros.robot.robot_file import parse_spec
 
 _FINAL_STOPS = 3
 
 
 class Teleop:
-    """Drives the first action group of the robot file that the recorder publishes."""
+    """Drives the robot whose file the recorder publishes. The control node applies the limits."""
 
     def __init__(self, operator: Operator) -> None:
         described = operator.listen(String, graph.ROBOT, graph.LATCHED)
         operator.wait(lambda: described, "the recorder; is lcil run going?", CONNECT_S)
-        self.action = next(iter(parse_spec(described[-1].data, graph.ROBOT).actions.values()))
+        self.robot = parse_spec(described[-1].data, graph.ROBOT)
         self._operator, self._moved = operator, False
-        self._codec = CommandCodec(self.action, self.action.input_type, MessageTypes())
-        kind = graph.message_class(self.action.input_type)
-        self._publisher = operator.node.create_publisher(kind, self.action.input_topic, 10)
+        self._publisher = operator.node.create_publisher(Float64MultiArray, JOG_TOPIC, 10)
 
-    def send(self, command: Array) -> None:
-        """`command` is (fields,), in the robot's units."""
-        self._publisher.publish(self._codec.encode(command, seconds(self._operator.node)))
+    def send(self, shares: Array) -> None:
+        """`shares` is (fields,): of each one's full speed, from -1 to 1."""
+        self._publisher.publish(Float64MultiArray(data=shares.tolist()))
         self._moved = True
 
     def release(self) -> None:
         """Stops the robot, if it was driven from here."""
         for _ in range(_FINAL_STOPS if self._moved else 0):
-            self.send(np.zeros(len(self.action.fields)))
+            self.send(np.zeros(len(self.robot.action_fields)))
             self._operator.pause(0.05)
         self._moved = False
+
+
+class TakeHealth:
+    """What the recorder says of the take that is going on. `has_ended` if it gave that up."""
+
+    def __init__(self, operator: Operator) -> None:
+        self._node, self._said, self.has_ended = operator.node, "", False
+        self._news: list[str] = []
+        self._name = f"{self._node.get_namespace().rstrip('/')}/lcil_recorder: recording"
+        self._subscription = self._node.create_subscription(
+            DiagnosticArray, graph.DIAGNOSTICS, self._on_report, 100
+        )
+
+    def news(self) -> list[str]:
+        """The warnings since the last call."""
+        news, self._news = self._news, []
+        return news
+
+    def close(self) -> None:
+        self._node.destroy_subscription(self._subscription)
+
+    def _on_report(self, report: DiagnosticArray) -> None:
+        for status in report.status:
+            if status.name != self._name:
+                continue
+            self.has_ended = status.level == DiagnosticStatus.ERROR
+            if status.level == DiagnosticStatus.WARN and status.message != self._said:
+                self._news.append(status.message)
+            self._said = status.message

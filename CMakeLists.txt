@@ -36,6 +36,7 @@ endforeach()
 
 install(DIRECTORY config launch models DESTINATION share/${PROJECT_NAME}
   PATTERN "__pycache__" EXCLUDE)
+install(FILES requirements.txt DESTINATION share/${PROJECT_NAME})
 
 ament_export_dependencies(rosidl_default_runtime)
 ament_package()

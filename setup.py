@@ -79,7 +79,7 @@ setup(
     cmdclass={"install_data": InstallWithMessages},
     distclass=PlatformDistribution,
     data_files=[
-        ("share/lcil_ros", ["package.xml"]),
+        ("share/lcil_ros", ["package.xml", "requirements.txt"]),
         *(
             (f"share/lcil_ros/{path.parent}", [str(path)])
             for folder in SHARED

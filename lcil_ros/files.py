@@ -87,14 +87,14 @@ def write_atomically(path: Path, content: str | bytes) -> None:
 
 def publish_folder(draft: Path, target: Path) -> None:
     """Gives a finished folder its final name, once all of it is on the disk."""
-    _flush_all(draft)
+    flush_folder(draft)
     draft.rename(target)
     flush(target.parent)
 
 
 def replace_folder(draft: Path, target: Path) -> Path | None:
     """As `publish_folder`. What was there gets a number, and its new path is returned."""
-    _flush_all(draft)
+    flush_folder(draft)
     earlier = None
     if target.is_dir() and any(target.iterdir()):
         names = (target.with_name(f"{target.name}.{number}") for number in count(1))
@@ -110,6 +110,6 @@ def explain_failure(error: OSError) -> str:
     return error.strerror or str(error)
 
 
-def _flush_all(folder: Path) -> None:
+def flush_folder(folder: Path) -> None:
     for path in [*folder.rglob("*"), folder]:
         flush(path)

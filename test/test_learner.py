@@ -5,7 +5,9 @@ import pytest
 import torch
 
 from helpers import cart, cart_episode, lcil
-from lcil_ros.episodes.folder import list_episodes
+from lcil_ros.benchmarks.faults_cart import Cart
+from lcil_ros.episodes.folder import list_episodes, read_info, write_info
+from lcil_ros.episodes.replay import load_episodes
 from lcil_ros.errors import LcilError
 from lcil_ros.policies.imitation import ImitationPolicy
 from lcil_ros.policies.model import load_model
@@ -97,6 +99,25 @@ def test_it_does_not_learn_without_the_old_episodes(yard_episodes, tmp_path):
     learner = Learner(tmp_path, tmp_path / "model", torch.device("cpu"), print)
     with pytest.raises(LcilError, match="would forget 'go to the red box'"):
         learner.learn(learner.waiting())
+
+
+@pytest.mark.parametrize("relabelled", [False, True])
+def test_a_learned_command_goes_with_its_episodes(tmp_path, relabelled):
+    driven = Cart()
+    driven.record(tmp_path)
+    train(*load_episodes(tmp_path, print), Recipe("cil", steps=5)).save(tmp_path / "model")
+    learner = Learner(tmp_path, tmp_path / "model", torch.device("cpu"), print)
+    mistake = driven.record(tmp_path, "og on")
+    learner.learn(learner.waiting(), steps=2)
+    if relabelled:
+        write_info(mistake, read_info(mistake).model_copy(update={"sentences": ["go on"]}))
+    else:
+        shutil.rmtree(mistake)
+    driven.record(tmp_path, "hurry")
+    made = learner.learn(learner.waiting(), steps=2)
+    taught = [task.sentences[0] for task in load_model(made).manifest.tasks]
+    assert taught == ["drive forward", *["go on"] * relabelled, "hurry"]
+    assert learner.store.line == [tmp_path / "model", made] and not learner.waiting()
 
 
 def test_a_damaged_new_episode_is_named_and_the_rest_is_learned(learner, tmp_path, capsys):

@@ -1,14 +1,35 @@
 """Runs a benchmark by name, and prints its figures."""
 
+import os
 import sys
 from contextlib import redirect_stdout
 from importlib import import_module
+from pathlib import Path
 
 from lcil_ros.errors import InputError, choices
 from lcil_ros.progress import print_figures
 
 # Each is a module here, with a function `measure(seed)` that returns its figures by name.
-BENCHMARKS = ["yard", "asking", "contexts", "commands", "speech", "town"]
+BENCHMARKS = [
+    "yard",
+    "asking",
+    "contexts",
+    "commands",
+    "speech",
+    "town",
+    "pusht",
+    "metaworld",
+    "vision",
+    "faults",
+]
+DATA_VARIABLE = "LCIL_TEST_DATA"
+
+
+def outside_data(part: str) -> Path:
+    path = Path(os.environ.get(DATA_VARIABLE, "")) / part
+    if DATA_VARIABLE not in os.environ or not path.exists():
+        raise InputError(f"set {DATA_VARIABLE} to a folder with {part}; see docs/benchmarks.md")
+    return path
 
 
 def run_benchmark(name: str, as_json: bool, seed: int) -> None:

@@ -48,13 +48,17 @@ class EpisodeInfo(BaseModel):
     recovered: bool = False
     streams: dict[str, StreamCounts] = {}
 
+    @property
+    def text(self) -> str:
+        return self.model_dump_json(indent=2) + "\n"
+
 
 def read_info(episode: Path) -> EpisodeInfo:
     return read_document(EpisodeInfo, episode / INFO_FILE)
 
 
 def write_info(episode: Path, info: EpisodeInfo) -> None:
-    write_atomically(episode / INFO_FILE, info.model_dump_json(indent=2) + "\n")
+    write_atomically(episode / INFO_FILE, info.text)
 
 
 def list_episodes(data: Path) -> list[Path]:

@@ -33,6 +33,11 @@ class StreamWatch:
             if stream.topic == topic:
                 stream.hear(now)
 
+    def excuse(self, now: float) -> None:
+        """For a listener that was busy until now: that is no gap of the streams'."""
+        for stream in self._streams.values():
+            stream.begin_afresh(now)
+
     def look(self, now: float) -> dict[str, str]:
         """What is wrong with which stream at present. A gap is counted even if it never ends."""
         found = {name: stream.look(now) for name, stream in self._streams.items()}
@@ -83,7 +88,10 @@ class _Stream:
         self._latest, self._in_gap = now, False
         if (took := now - self._window_began) >= _WINDOW_S and self._intervals >= _WINDOW_INTERVALS:
             self._judge(self._intervals / took, took)
-            self._window_began, self._intervals = now, 0
+            self.begin_afresh(now)
+
+    def begin_afresh(self, now: float) -> None:
+        self._latest, self._window_began, self._intervals = now, now, 0
 
     def look(self, now: float) -> str:
         if not self.counts.messages or (silence := now - self._latest) <= self._gap_s:

@@ -25,7 +25,14 @@ from lcil_ros.episodes.salvage import salvage
 from lcil_ros.episodes.take import ForwardClock
 from lcil_ros.episodes.writer import new_bag
 from lcil_ros.errors import InputError
-from lcil_ros.files import draft_folder, explain_failure, locked, publish_folder, sweep_drafts
+from lcil_ros.files import (
+    draft_folder,
+    explain_failure,
+    flush,
+    locked,
+    publish_folder,
+    sweep_drafts,
+)
 from lcil_ros.robot.messages import MessageTypes
 from lcil_ros.robot.robot_file import parse_spec
 from lcil_ros.robot.spec import Robot
@@ -93,6 +100,7 @@ def _rewrite(bag_file: Path, info: EpisodeInfo, target: Path) -> float:
         info.recovered = True
         write_info(draft, info)
         target.parent.mkdir(exist_ok=True)
+        flush(target.parent.parent)
         publish_folder(draft, target)
     return seconds
 

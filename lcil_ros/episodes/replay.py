@@ -1,12 +1,15 @@
 """Reads a recording back through the same streams and codecs that the live robot uses."""
 
 import errno
+import struct
 from bisect import bisect_left
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import contextmanager
 from pathlib import Path
 
 import numpy as np
 from rosbags.rosbag2 import ReaderError
+from rosbags.typesys import TypesysError
 
 from lcil_ros.core import Array, Driver, Ending, Mode
 from lcil_ros.episodes.episode import Episode
@@ -21,6 +24,10 @@ from lcil_ros.robot.spec import Robot, differences
 
 # Standing still at the end shows that the task is done. More of it would show nothing new.
 MAX_FINAL_REST_S = 1.0
+_DAMAGE = (
+    *(InputError, SensorError, ReaderError, TypesysError),
+    *(OSError, LookupError, OverflowError, ValueError, struct.error),
+)
 
 
 def load_episodes(
@@ -28,12 +35,20 @@ def load_episodes(
     tell: Callable[[str], None],
     track: Callable[[list[Path]], Iterable[Path]] = iter,
 ) -> tuple[Robot, list[Episode]]:
-    """Every usable episode in a data folder, and the newest one's robot.
+    """Every usable episode in a data folder, and the newest one's robot."""
+    loaded = list(usable_episodes(data, tell, track))
+    return loaded[-1][0], [episode for _, episode in loaded]
 
-    Takes that were cut short are recovered first.
-    """
+
+def usable_episodes(
+    data: Path,
+    tell: Callable[[str], None],
+    track: Callable[[list[Path]], Iterable[Path]] = iter,
+) -> Iterator[tuple[Robot, Episode]]:
+    """One at a time, oldest first. Takes that were cut short are recovered before."""
     recover_takes(data, tell)
-    loaded: list[tuple[Robot, Episode]] = []
+    first: tuple[dict[str, str], str] | None = None
+    idle_s = []
     for path in track(list_episodes(data)):
         try:
             robot, episode = read_shown_episode(path)
@@ -42,23 +57,19 @@ def load_episodes(
             continue
         for note in episode.notes:
             tell(f"{path.name}: {note}")
-        if loaded and (
-            found := differences(
-                robot.fingerprint, loaded[0][0].fingerprint, path.name, loaded[0][1].name
-            )
-        ):
+        first = first or (robot.fingerprint, path.name)
+        if found := differences(robot.fingerprint, first[0], path.name, first[1]):
             raise InputError(f"{data} mixes robots; give each its own folder. {'; '.join(found)}")
-        loaded.append((robot, episode))
-    if not loaded:
+        idle_s.append(episode.idle_s)
+        yield robot, episode
+    if not first:
         mend = f"give {data.parent} instead" if data.name == KEPT else "make some with lcil record"
         raise InputError(f"there is no usable episode in {data / KEPT}; {mend}")
-    episodes = [episode for _, episode in loaded]
-    if idle := [episode.idle_s for episode in episodes if episode.idle_s]:
+    if any(idle_s):
         tell(
-            f"trimmed {sum(idle):.1f} s of idle time from the start of {len(idle)} of "
-            f"{len(episodes)} episodes; later pauses are kept"
+            f"trimmed {sum(idle_s):.1f} s of idle time from the start of "
+            f"{np.count_nonzero(idle_s)} of {len(idle_s)} episodes; later pauses are kept"
         )
-    return loaded[-1][0], episodes
 
 
 def read_shown_episode(path: Path) -> tuple[Robot, Episode]:
@@ -72,12 +83,21 @@ def read_episode(path: Path) -> tuple[Robot, Episode]:
     info = read_info(path)
     if info.outcome is Ending.INTERRUPTED:
         raise UnusableEpisodeError("it was broken off before it was finished")
-    try:
+    with reading(path):
         rebuilt = rebuild(path, info)
         return rebuilt.robot, _episode(path.name, info, rebuilt)
+
+
+@contextmanager
+def reading(path: Path) -> Iterator[None]:
+    """Turns what goes wrong in reading an episode into one message."""
+    try:
+        yield
     except UnusableEpisodeError:
         raise
-    except (ReaderError, OSError, LookupError, ValueError, SensorError, InputError) as error:
+    except MemoryError:
+        raise InputError(f"{path} is damaged, or too large for the memory; move it away") from None
+    except _DAMAGE as error:
         if isinstance(error, OSError) and error.errno == errno.ENOSPC:
             cause = explain_failure(error)
             raise LcilError(f"the pictures of {path} outgrow the memory, and {cause}") from None

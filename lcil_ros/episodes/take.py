@@ -9,12 +9,13 @@ from pathlib import Path
 from lcil_ros.core import Ending
 from lcil_ros.episodes.health import StreamWatch
 from lcil_ros.episodes.writer import EpisodeWriter
-from lcil_ros.files import flush
 
 _SAVE_PERIOD_S = 0.2
 _MAX_BACKLOG_BYTES = 512 * 2**20
 # Well above what a float loses on the seconds since 1970.
 _LEAST_STEP_S = 1e-6
+# No such time passes between two readings: the clock has been set.
+_LEAP_S = 60.0
 
 # A topic as the robot file names it, the serialised message, and when it came.
 Arrival = tuple[str, bytes, float]
@@ -24,12 +25,12 @@ class ForwardClock:
     """Follows a clock, but goes on where that jumps back or stands: a bag is read in time order."""
 
     def __init__(self) -> None:
-        self._latest = self._offset = self._given = 0.0
+        self._latest = self._given = 0.0
 
     def __call__(self, now: float) -> float:
-        self._offset += max(0.0, self._latest - now)
-        self._latest = now
-        self._given = max(now + self._offset, self._given + _LEAST_STEP_S)
+        step, self._latest = now - self._latest, now
+        passed = step if _LEAST_STEP_S < step < _LEAP_S else _LEAST_STEP_S
+        self._given = max(now, self._given + passed)
         return self._given
 
 
@@ -57,7 +58,7 @@ class Take:
             raise
         self._threads = [
             threading.Thread(target=self._repeat, args=[work], daemon=True)
-            for work in (self._write_backlog, lambda: flush(writer.bag_file))
+            for work in (self._write_backlog, writer.sync)
         ]
         for thread in self._threads:
             thread.start()

@@ -11,8 +11,15 @@ from rosbags.rosbag2 import StoragePlugin, Writer
 from rosbags.rosbag2.storage_mcap import McapWriter
 
 from lcil_ros.core import Ending
-from lcil_ros.episodes.folder import IN_PROGRESS, KEPT, ROBOT_FILE, EpisodeInfo, write_info
-from lcil_ros.files import draft_folder, flush, locked, publish_folder
+from lcil_ros.episodes.folder import (
+    IN_PROGRESS,
+    INFO_FILE,
+    KEPT,
+    ROBOT_FILE,
+    EpisodeInfo,
+    write_info,
+)
+from lcil_ros.files import draft_folder, flush, flush_folder, locked, publish_folder
 from lcil_ros.robot.messages import MessageTypes
 from lcil_ros.robot.robot_file import dump_robot
 from lcil_ros.robot.spec import Robot
@@ -98,11 +105,15 @@ class EpisodeWriter:
     def make_recoverable(self) -> None:
         """Puts the draft where recovery looks. Its lock keeps recovery off until it is closed."""
         self.hand_over()
-        write_info(self.draft, self.info)
-        visible = self._data / IN_PROGRESS / self.draft.name
-        publish_folder(self.draft, visible)
+        (self.draft / INFO_FILE).write_text(self.info.text, encoding="utf-8")
+        self.draft = self.draft.rename(self._data / IN_PROGRESS / self.draft.name)
+        self._bag.metapath = self.draft / self._bag.metapath.name
+
+    def sync(self) -> None:
+        """Waits until what was handed over outlasts a power cut. Another thread may call it."""
+        flush_folder(self.draft)
+        flush(self.draft.parent)
         flush(self._data)
-        self.draft, self._bag.metapath = visible, visible / self._bag.metapath.name
 
     def keep(self, ending: Ending = Ending.FINISHED) -> Path:
         """Returns the episode's folder, once all of it is on the disk."""

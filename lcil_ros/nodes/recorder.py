@@ -179,6 +179,7 @@ class RecorderNode(Node):
             self._take = Take(writer, StreamWatch(self._robot), earlier)
         except OSError as error:
             raise LcilError(f"not recording in {self._data}: {explain_failure(error)}") from None
+        self._take.watch.excuse(self._forward(seconds(self)))
         self._take_started, self._steered = time.monotonic(), []
         self._take_is_lesson, self._mishap = False, ""
         self._reports.recording({})

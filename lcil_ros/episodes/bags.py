@@ -77,6 +77,8 @@ class Bag:
             if encoding == "ros2msg":
                 types.learn(type_name, text)
             elif encoding:
+                # The parser takes no #include, and the bag has joined those files on.
+                text = re.sub(r"^\s*#.*$", "", text, flags=re.M)
                 for part in filter(str.strip, re.split(r"^=+\s+IDL: .*$", text, flags=re.M)):
                     types.store.register(get_types_from_idl(part))
             elif not self._definitions and type_name in _humble_store().fielddefs:

@@ -58,8 +58,8 @@ def test_split_joints_each_have_their_own_age_and_clock_and_one_paces():
         assert streams.frame(now).arrays["arm"].tolist() == [1, 2]
     streams.push("arm", joints(5 + now + 0.3, a=3), now + 0.3)
     assert "stale: for 'b'" in str(streams.frame(now + 0.3))
-    assert streams.positions(["a"], now + 0.3).tolist() == [3]
-    assert streams.positions(["a", "b"], now + 0.3) is None
+    assert streams.positions({"a": "arm"}, now + 0.3).tolist() == [3]
+    assert streams.positions({"a": "arm", "b": "arm"}, now + 0.3) is None
 
 
 def test_joints_are_measured_while_another_sensor_is_silent():
@@ -67,8 +67,7 @@ def test_joints_are_measured_while_another_sensor_is_silent():
     streams = Streams(robot, TYPES)
     streams.push("arm", joints(a=0.1, b=0.2), 0.0)
     assert "eye is silent" in str(streams.frame(0.0))
-    assert streams.positions(["b", "a"], 0.0).tolist() == [0.2, 0.1]
-    assert streams.array("arm", 0.0) == pytest.approx([0.1, 0.2])
+    assert streams.positions({"b": "arm", "a": "arm"}, 0.0).tolist() == [0.2, 0.1]
 
 
 @given(st.lists(st.tuples(st.sampled_from(["a", "b", "ba", "c"]), st.booleans()), max_size=12))

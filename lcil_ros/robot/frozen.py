@@ -5,8 +5,8 @@ import numpy as np
 from lcil_ros.core import Array, Driver
 
 _NOISY_FRAMES = 5
-# Noise changes at least this share of a frame, and each place apart from its neighbours.
-_NOISE_SHARE = 0.03
+# Noise changes a share of the values, in most rows, and each apart from its neighbours.
+_NOISE_SHARE, _NOISE_ROWS = 0.03, 0.75
 _NOISE_CORRELATION = 0.3
 
 
@@ -51,6 +51,8 @@ class FreezeWatch:
 
 def _is_noise(change: Array) -> bool:
     if np.count_nonzero(change) < _NOISE_SHARE * change.size:
+        return False
+    if change.ndim > 1 and change.any(axis=(1, 2)).mean() < _NOISE_ROWS:
         return False
     change = change - change.mean()
     neighbours = [change[1:] * change[:-1]]

@@ -31,7 +31,7 @@ class _Loader(yaml.SafeLoader):
         self._sizes: dict[int, int] = {}
 
     def compose_node(self, parent: Any, index: Any) -> Any:
-        event, before = self.peek_event(), self._values  # type: ignore[no-untyped-call]
+        event, before = self.peek_event(), self._values
         line = f"line {event.start_mark.line + 1}"
         self._depth += 1
         if self._depth > MAX_DEPTH:
@@ -54,7 +54,7 @@ class _Loader(yaml.SafeLoader):
         # The scanner runs ahead of the nodes, and slows with each bracket that is open.
         if self.flow_level > MAX_DEPTH:
             raise yaml.YAMLError(f"line {self.line + 1}: it is nested more than {MAX_DEPTH} deep")
-        super().fetch_flow_collection_start(token_class)  # type: ignore[no-untyped-call]
+        super().fetch_flow_collection_start(token_class)
 
     def construct_object(self, node: Any, deep: bool = False) -> Any:
         try:

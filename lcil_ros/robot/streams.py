@@ -1,7 +1,7 @@
 """The latest messages of each observation, assembled into frames."""
 
 import zlib
-from collections.abc import Hashable, Sequence
+from collections.abc import Hashable, Mapping
 from functools import lru_cache
 
 import numpy as np
@@ -29,11 +29,13 @@ class Streams:
     """
 
     def __init__(self, robot: Robot, types: MessageTypes, replaying: bool = False) -> None:
-        commanded = [field for _, field in robot.action_fields]
-        self._streams = {
-            name: _JointStream(seen, types, replaying, commanded)
+        self._joints = {
+            name: _JointStream(seen, types, replaying)
+            for name, seen in robot.observations.items()
             if seen.type == JOINT_STATE
-            else _WholeStream(seen, types, replaying)
+        }
+        self._streams = {
+            name: self._joints.get(name) or _WholeStream(seen, types, replaying)
             for name, seen in robot.observations.items()
         }
 
@@ -60,29 +62,18 @@ class Streams:
         """
         arrays = {}
         # Each is looked at even if another fails, so that a camera's watch misses nothing.
-        for name, array in [(name, self.array(name, now, mover)) for name in self._streams]:
+        for name, array in [(name, self._array(name, now, mover)) for name in self._streams]:
             if isinstance(array, SensorError):
                 return array
             arrays[name] = array
         return Frame(arrays, {name: one.arrivals[0].time for name, one in self._streams.items()})
 
-    def array(self, name: str, now: float, mover: Driver = Driver.NOBODY) -> Array | SensorError:
-        """One observation of a frame, whatever state the others are in."""
-        stream = self._streams[name]
-        try:
-            array = stream.array(now, mover) if stream.arrivals else None
-        except SensorError as error:
-            return SensorError(self.problem(name, now) or f"{name} is unusable: {error}")
-        problem = self.problem(name, now)
-        return SensorError(problem) if problem or array is None else array
+    def positions(self, joints: Mapping[str, str], now: float) -> Array | None:
+        """(joints,) as measured, if each is fresh, whatever state the other sensors are in.
 
-    def positions(self, joints: Sequence[str], now: float) -> Array | None:
-        """(joints,) as measured, if each is fresh, whatever state the other sensors are in."""
-        streams = [one for one in self._streams.values() if isinstance(one, _JointStream)]
-        found = [
-            next((at for one in streams if (at := one.position(joint, now)) is not None), None)
-            for joint in joints
-        ]
+        `joints` gives the observation that measures each, since two arms may share names.
+        """
+        found = [self._joints[name].position(joint, now) for joint, name in joints.items()]
         return None if None in found else np.array(found)
 
     def checksums(self) -> dict[str, int]:
@@ -95,6 +86,15 @@ class Streams:
             for name, stream in self._streams.items()
             for at, arrival in enumerate(stream.arrivals)
         }
+
+    def _array(self, name: str, now: float, mover: Driver) -> Array | SensorError:
+        stream = self._streams[name]
+        try:
+            array = stream.array(now, mover) if stream.arrivals else None
+        except SensorError as error:
+            return SensorError(self.problem(name, now) or f"{name} is unusable: {error}")
+        problem = self.problem(name, now)
+        return SensorError(problem) if problem or array is None else array
 
 
 def observation_of(source: str) -> str:
@@ -146,7 +146,10 @@ class _WholeStream(_Stream):
         if stale := self._stale(self.arrivals[0], now):
             return stale
         if self._watch and self._watch.is_frozen:
-            return f"frozen: {self._seen.topic} repeats one frame; restart the camera's driver"
+            return (
+                f"frozen: {self._seen.topic} repeats one frame; restart its driver, "
+                "or if it is simulated give it may_repeat: true"
+            )
         return ""
 
     def array(self, now: float, mover: Driver) -> Array:
@@ -169,13 +172,10 @@ class _WholeStream(_Stream):
 class _JointStream(_Stream):
     """Joints, each as old as the latest message that gave it."""
 
-    def __init__(
-        self, seen: Observation, types: MessageTypes, replaying: bool, commanded: list[str]
-    ) -> None:
+    def __init__(self, seen: Observation, types: MessageTypes, replaying: bool) -> None:
         super().__init__(seen, types, replaying)
         self._entries = [(field, joint) for field in seen.paths for joint in seen.joints]
-        measured = [("position", joint) for joint in [*seen.joints, *commanded]]
-        self._readings = JointReadings([*self._entries, *measured], replaying)
+        self._readings = JointReadings(self._entries, replaying)
         self._has_heard, self._damage = False, ""
 
     @property

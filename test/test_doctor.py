@@ -167,6 +167,10 @@ def test_jitter_is_not_loss():
     assert lost_share(np.arange(300) / 30 + np.random.default_rng(0).uniform(0, 0.03, 300)) < 0.05
 
 
+def test_each_requirement_is_found_where_it_is_installed():
+    assert shortcomings() == []
+
+
 def test_libraries_that_are_missing_or_too_old_are_named():
     lacks = shortcomings("pyyaml>=1\nno-such-library>=1\nnumpy>=999  # why\n")
     assert lacks == ["no-such-library is missing", f"numpy is {np.__version__}, not >=999"]

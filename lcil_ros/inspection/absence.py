@@ -23,7 +23,7 @@ def network_mend(survey: Survey) -> str:
     mend = f"start the driver, and use the ROS settings that it has; this terminal has {here}"
     confined = settings.get("ROS_AUTOMATIC_DISCOVERY_RANGE") in ("LOCALHOST", "OFF")
     if confined or settings.get("ROS_LOCALHOST_ONLY") == "1":
-        mend += ", which hides other machines"
+        mend += ". That hides other machines"
     if "ROS_DISCOVERY_SERVER" in settings and "ROS_SUPER_CLIENT" not in settings:
         mend += "; with a discovery server, export ROS_SUPER_CLIENT=true to see every topic"
     return mend

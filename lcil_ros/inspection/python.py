@@ -16,7 +16,12 @@ from pathlib import Path
 from lcil_ros.files import share_folder
 from lcil_ros.inspection.findings import Finding, problem, report
 
-_MODULES = {"opencv-python-headless": "cv2", "pyspellchecker": "spellchecker", "pyyaml": "yaml"}
+_MODULES = {
+    "opencv-python-headless": "cv2",
+    "pillow": "PIL",
+    "pyspellchecker": "spellchecker",
+    "pyyaml": "yaml",
+}
 # These can be present and yet not load, as when they were compiled for another NumPy.
 _COMPILED = {"cv2", "onnxruntime", "torch"}
 _PROBE = (

@@ -60,7 +60,7 @@ class Mishaps:
     def play_one(self) -> None:
         """Sets the robot going, and lets a fault begin. It may last into the next."""
         self._set_going()
-        self._run(self._rng.integers(2, 6))
+        self._run(int(self._rng.integers(2, 6)))
         robot, lasts_s = self._robot, self._pick([0.01, 0.05, 0.2, 0.5, 0.9])
         ailing, faults = self._pick(
             [
@@ -200,7 +200,7 @@ class Mishaps:
     def _damage(self, raw: bytes, fault: str) -> bytes:
         if fault == "cut":
             return raw[: self._rng.integers(len(raw) // 2)]
-        return raw[:4] + self._rng.bytes(self._rng.integers(40)) if fault == "noise" else raw
+        return raw[:4] + self._rng.bytes(int(self._rng.integers(40))) if fault == "noise" else raw
 
     def _wild(self, values: Array) -> Array:
         return np.where(self._rng.random(len(values)) < 0.5, self._pick(_WILD), values)
@@ -219,4 +219,4 @@ class Mishaps:
         return fault if self._steady_s <= until else ""
 
     def _pick(self, options: Sequence[Any]) -> Any:
-        return options[self._rng.integers(len(options))]
+        return options[int(self._rng.integers(len(options)))]

@@ -17,6 +17,7 @@ def random_robot(rng: np.random.Generator) -> dict[str, Any]:
         return options[rng.integers(len(options))]
 
     def group(name: str) -> dict[str, Any]:
+        keys: dict[str, Any]
         if name == "base":
             limits = {"linear.x": [pick([0.0, -0.3]), 0.5], "angular.z": [-2.0, 2.0]}
             kinds, keys = TWIST_TYPES, {"accelerations": dict.fromkeys(limits, pick([1.0, 8.0]))}

@@ -119,7 +119,8 @@ class Hands:
             if wish.moved is not None:
                 moves = now - wish.moved <= _MOTION_LASTS_S
             else:
-                moves = (drive.held if isinstance(drive, VelocityDrive) else wish.wanted).any()
+                speeds = drive.held if isinstance(drive, VelocityDrive) else wish.wanted
+                moves = bool(speeds.any())
             if moves:
                 return True
         return False

@@ -16,7 +16,7 @@ from lcil_ros.robot.messages import MessageTypes
 from lcil_ros.robot.streams import Streams
 from lcil_ros.robot.ticks import Tick
 
-STALLED = "the clock stands still; is /clock running?"
+STALLED = "the clock stands still: no new time comes on /clock"
 # A clock counts as stalled after the shortest max_age_s, or after this long.
 _STALL_S = 0.5
 # How often `watch` and `is_due` are to be called, in ticks.

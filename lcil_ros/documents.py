@@ -8,10 +8,13 @@ from pydantic import BaseModel, ValidationError
 from lcil_ros.errors import InputError
 
 Document = TypeVar("Document", bound=BaseModel)
+MAX_DOCUMENT_BYTES = 32 * 2**20
 
 
 def read_document(kind: type[Document], path: Path) -> Document:
     try:
+        if path.stat().st_size > MAX_DOCUMENT_BYTES:
+            raise InputError(f"{path} may have {MAX_DOCUMENT_BYTES // 2**20} MiB at most")
         return kind.model_validate_json(path.read_text(encoding="utf-8-sig"))
     except ValidationError as error:
         raise InputError(f"{path}: {explain(error)}") from None

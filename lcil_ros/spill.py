@@ -2,6 +2,7 @@
 
 import math
 import os
+import resource
 import tempfile
 from pathlib import Path
 from typing import Any
@@ -24,6 +25,9 @@ def roomy_array(shape: tuple[int, ...], dtype: DTypeLike) -> NDArray[Any]:
     # Not /tmp, which is often memory itself.
     folder = Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache", "lcil_ros")
     folder.mkdir(parents=True, exist_ok=True)
+    # Each mapping keeps a file open.
+    most = resource.getrlimit(resource.RLIMIT_NOFILE)[1]
+    resource.setrlimit(resource.RLIMIT_NOFILE, (most, most))
     with tempfile.TemporaryFile(dir=folder) as file:
         # A full disk is then an error here, and not a crash at some later write.
         os.posix_fallocate(file.fileno(), 0, size)

@@ -21,7 +21,7 @@ from lcil_ros.policies.imitation import ImitationPolicy
 from lcil_ros.policies.model import Model, load_model
 from lcil_ros.progress import tell
 from lcil_ros.training.yard_rig import Run, YardRig
-from lcil_ros.worlds.yard.changes import CHANGES, OBSTACLE, STRANGER
+from lcil_ros.worlds.yard.changes import OBSTACLE, STRANGER
 from lcil_ros.worlds.yard.scene import FIELD_OF_VIEW, sightings
 from lcil_ros.worlds.yard.teacher import TAUGHT_TARGETS
 from lcil_ros.worlds.yard.world import STEP_S
@@ -31,6 +31,8 @@ HELD_OUT = {
     "swapped_steering", "grainy_camera", "overcast_sky", "tired_battery", "covered_lens",
     "frozen_camera", "haze", "stiff_steering", "bright_light", "dark_corners",
 }  # fmt: skip
+# The rough floor is the vision benchmark's.
+KINDS = tuple(change for change in CHANGES if change != "rough_floor")
 TAUGHT_CHANGES = ["new_floor", "tilted_camera", "smeared_camera"]
 FAMILIAR, PER_CHANGE, AFTER_TEACHING, DEMONSTRATIONS = 300, 24, 60, 5
 EARLY_S = 2.0
@@ -41,7 +43,7 @@ _LATE_ONSET = 10
 
 @dataclass(frozen=True)
 class Case:
-    """One layout. `delay_s` runs from the change becoming observable to the request, if any."""
+    """One layout. `delay_s` runs from the change becoming observable to the stop, if any."""
 
     change: str
     would_succeed: bool
@@ -70,7 +72,7 @@ def measure(seed: int) -> dict[str, float]:
     return figures | means | {"teach_s": max(gathered["teach_s"])}
 
 
-def detection(model: Path, first: int, changes: tuple[str, ...] = (*CHANGES,)) -> dict[str, float]:
+def detection(model: Path, first: int, changes: tuple[str, ...] = KINDS) -> dict[str, float]:
     layouts = [("", first + at) for at in range(FAMILIAR)] + [
         (change, first + 1000 * kind + at)
         for kind, change in enumerate(changes, 1)
@@ -106,7 +108,9 @@ def _cases(model: Path, change: str, seed: int) -> list[Case]:
     observable = _observable_tick(rig, unwatched)
     return [
         Case(
-            change, unwatched.success, STEP_S * (len(run.poses) - observable) if run.asked else None
+            change,
+            unwatched.success,
+            STEP_S * (len(run.poses) - observable) if run.stopped else None,
         )
         for run in (trial(rig, policy, alarm, seed) for alarm in alarms)
     ]

@@ -1,21 +1,18 @@
 """Does the robot take what it was taught in other words, and nothing else?"""
 
-import os
 import time
 from dataclasses import dataclass
 from itertools import islice, product
-from pathlib import Path
 
 import numpy as np
 import torch
 
+from lcil_ros.benchmarks.report import outside_data
 from lcil_ros.core import Refusal
-from lcil_ros.errors import InputError
 from lcil_ros.language.meaning import Meaning
 from lcil_ros.language.tables import by_task, read_phrases, read_table
 from lcil_ros.progress import tell
 
-DATA_VARIABLE = "LCIL_TEST_DATA"
 MANY = 500
 
 
@@ -30,13 +27,6 @@ class Verdict:
     @property
     def wrong_motion(self) -> bool:
         return self.found not in (self.expected, "stop", "refuse")
-
-
-def outside_data(part: str) -> Path:
-    folder = Path(os.environ.get(DATA_VARIABLE, "")) / part
-    if DATA_VARIABLE not in os.environ or not folder.is_dir():
-        raise InputError(f"set {DATA_VARIABLE} to a folder with {part}/; see docs/benchmarks.md")
-    return folder
 
 
 def outcome(meaning: Meaning, names: list[str], text: str) -> str:

@@ -6,7 +6,8 @@ from functools import partial
 
 import numpy as np
 
-from lcil_ros.benchmarks.commands import outcome, outside_data
+from lcil_ros.benchmarks.commands import outcome
+from lcil_ros.benchmarks.report import outside_data
 from lcil_ros.core import Array
 from lcil_ros.language.audio import RATE_HZ, read_clip
 from lcil_ros.language.hearing import Hearing

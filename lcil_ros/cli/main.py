@@ -61,7 +61,7 @@ def run(
 
 @app.command()
 def sim(
-    world: Annotated[str, Argument(help="yard or town")],
+    world: Annotated[str, Argument(help="yard, town or metaworld")],
     seed: Seed = 0,
     namespace: Namespace = "",
     lessons: Annotated[
@@ -147,11 +147,18 @@ def train(
     text_encoder: Annotated[
         str | None, Option(help="A transformers encoder: a hub name or a folder")
     ] = None,
+    chunks: Annotated[
+        bool | None, Option(help="Draw chunks of actions; by default for arms, and takes that fork")
+    ] = None,
+    vision: Annotated[str, Option(help="cnn, or dinov2 for a frozen pretrained backbone")] = "cnn",
 ) -> None:
     """Train a model on the recorded demonstrations."""
     from lcil_ros.cli.training import train_model
+    from lcil_ros.language.pretrained import TEXT_ENCODER
+    from lcil_ros.training.trainer import Recipe
 
-    train_model(data, out, policy, device, seed, steps, text_encoder)
+    recipe = Recipe(policy, seed, steps, device, text_encoder or TEXT_ENCODER, chunks, vision)
+    train_model(data, out, recipe)
 
 
 @app.command("eval")
@@ -189,7 +196,10 @@ def rollback(namespace: Namespace = "") -> None:
 
 @app.command()
 def bench(
-    name: Annotated[str, Argument(help="yard, asking, contexts, commands, speech or town")],
+    name: Annotated[
+        str,
+        Argument(help="Such as yard, asking, pusht or faults"),
+    ],
     as_json: Json = False,
     seed: Annotated[int, Option(min=0, max=99, help="Chooses other cases")] = 0,
 ) -> None:

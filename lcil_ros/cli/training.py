@@ -8,7 +8,7 @@ from lcil_ros.episodes.episode import Episode
 from lcil_ros.episodes.folder import ROBOT_FILE, list_episodes
 from lcil_ros.episodes.replay import load_episodes
 from lcil_ros.errors import InputError
-from lcil_ros.language.pretrained import TEXT_ENCODER
+from lcil_ros.policies.backbone import backbone_named
 from lcil_ros.policies.device import pick_device
 from lcil_ros.policies.model import Model, check_writable, data_folders, load_model
 from lcil_ros.policies.presets import preset_named
@@ -20,29 +20,22 @@ from lcil_ros.training.report import REPORT, write_report
 from lcil_ros.training.trainer import Recipe, train
 
 
-def train_model(
-    data: Path,
-    out: Path,
-    policy: str,
-    device: str,
-    seed: int,
-    steps: int | None,
-    text_encoder: str | None,
-) -> None:
+def train_model(data: Path, out: Path, recipe: Recipe) -> None:
     started, out = time.monotonic(), out.expanduser().resolve()
-    preset_named(policy)
-    chosen = pick_device(device)
+    preset_named(recipe.policy)
+    backbone_named(recipe.vision)
+    chosen = pick_device(recipe.device)
     robot, episodes = load_episodes(data.expanduser(), tell, partial(track, what="Reading"))
     check_writable(out)
     tell(
         f"{len(episodes)} episodes of '{robot.name}', {sum(map(len, episodes))} ticks, on {chosen}"
     )
-    recipe = Recipe(policy, seed, steps, device, text_encoder or TEXT_ENCODER)
     with training_progress() as progress:
         model = train(robot, episodes, recipe, progress)
     if earlier := model.save(out, data.expanduser()):
         tell(f"The model that was there is now {earlier}")
-    tell(f"Wrote {out} in {time.monotonic() - started:.0f} s")
+    kind = ", which draws chunks of actions," if model.manifest.chunks else ""
+    tell(f"Wrote {out}{kind} in {time.monotonic() - started:.0f} s")
     _report(model, episodes, out / REPORT)
 
 

@@ -1,6 +1,7 @@
 """The simulator bridge: a world as the topics of a real robot, in real time."""
 
 import time
+from functools import partial
 from itertools import cycle
 from typing import Any
 
@@ -32,16 +33,19 @@ class SimulatorNode(Node):
             raise InputError(f"there is no world '{world}'; {choices(STAGES)}")
         self._types = MessageTypes()
         robot = load_robot(world, self._types)
-        base = robot.actions["base"]
-        self._codec = CommandCodec(base, base.type, self._types)
+        self._robot, self._slices = robot, robot.action_slices
         self._sensors = {
             name: self.create_publisher(graph.message_class(seen.type), seen.topic, 5)
             for name, seen in robot.observations.items()
         }
-        twist = graph.message_class(base.type)
-        self._teleop = self.create_publisher(twist, base.input_topic, 10)
+        self._codecs, self._teleop = {}, {}
+        for group, action in robot.actions.items():
+            kind = graph.message_class(action.type)
+            self._codecs[group] = CommandCodec(action, action.type, self._types)
+            self._teleop[group] = self.create_publisher(kind, action.input_topic, 10)
+            take = partial(self._on_command, group)
+            self.create_subscription(kind, action.topic, take, 10, raw=True)
         self._state = self.create_publisher(WorldState, graph.WORLD_STATE, graph.LATCHED)
-        self.create_subscription(twist, base.topic, self._on_command, 10, raw=True)
         self.create_service(ResetWorld, graph.RESET_WORLD, self._on_reset)
         self.create_service(StartDemonstration, graph.TEACH, self._on_teach)
         self._stage = STAGES[world]()
@@ -57,12 +61,14 @@ class SimulatorNode(Node):
     def _reset(self, seed: int) -> None:
         self._world.reset(seed=seed)
         self._rng = np.random.default_rng([seed, 1])
-        self._command, self._command_came = np.zeros(2), 0.0
+        self._command = self._stage.resting()
+        self._command_came = np.zeros_like(self._command)
         self._showing: Showing | None = None
 
     def _advance(self) -> None:
         fresh = time.monotonic() - self._command_came < DRIVER_TIMEOUT_S
-        observation, _, _, _, info = self._world.step(self._command if fresh else np.zeros(2))
+        followed = np.where(fresh | self._robot.is_position, self._command, 0.0)
+        observation, _, _, _, info = self._world.step(followed)
         messages = self._stage.messages(observation, seconds(self), self._types)
         for name, raw in messages.items():
             self._sensors[name].publish(raw)
@@ -72,13 +78,15 @@ class SimulatorNode(Node):
         if self._showing:
             action = self._showing.act()
             if self._showing.teacher.finished or time.monotonic() > self._teacher_gives_up:
-                self._showing, action = None, np.zeros(2)
-            self._teleop.publish(self._codec.encode(action, seconds(self)))
+                self._showing, action = None, np.where(self._robot.is_position, action, 0.0)
+            for group, part in self._slices.items():
+                self._teleop[group].publish(self._codecs[group].encode(action[part], seconds(self)))
 
-    def _on_command(self, raw: bytes) -> None:
+    def _on_command(self, group: str, raw: bytes) -> None:
         try:
-            self._command = np.nan_to_num(self._codec.decode(raw), posinf=0, neginf=0)
-            self._command_came = time.monotonic()
+            part, command = self._slices[group], self._codecs[group].decode(raw)
+            self._command[part] = np.nan_to_num(command, posinf=0, neginf=0)
+            self._command_came[part] = time.monotonic()
         except SensorError as error:
             self.get_logger().warning(str(error))
 

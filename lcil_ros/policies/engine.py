@@ -28,7 +28,7 @@ class Pass(nn.Module):
         A memory is the keypoints of the ticks before, (window, FEATURES), so that each image is
         encoded once. If `first` is 1, the first tick stands in for those. Returns the action
         (ticks, fields), its deviation and the chance of being done (ticks,), the scenes' summaries
-        (ticks, n), and the new memories.
+        (ticks, n), what a flow head is given (ticks, n), and the new memories.
         """
         eyes, ticks = self.network.eyes, vector.shape[0]
         context = context.expand(ticks, -1)
@@ -46,7 +46,9 @@ class Pass(nn.Module):
         action = outputs.action.mean(0)
         deviation = (outputs.action - action).square().mean(0).sqrt().mean(1)
         summary = torch.cat([vector[:, :0], *summaries], dim=1)
-        return [action, deviation, outputs.done.sigmoid().mean(0), summary, *memories]
+        flow = self.network.flow
+        given = flow.given(keypoints, vector, context) if flow else vector[:, :0]
+        return [action, deviation, outputs.done.sigmoid().mean(0), summary, given, *memories]
 
 
 class Engine:
@@ -63,7 +65,8 @@ class Engine:
         return [result.cpu().numpy() for result in results]
 
     def one_tick(self, arrays: list[Array]) -> list[Array]:
-        if self.device.type != "cpu":
+        # A backbone's large products gain nothing from an export.
+        if self.device.type != "cpu" or any(eye.backbone for eye in self._pass.network.eyes):
             return self.many_ticks(arrays)
         if self._session is None:
             self._export(arrays)

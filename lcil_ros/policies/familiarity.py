@@ -19,6 +19,8 @@ _RANDOM_FEATURES = 192
 _RIDGE = 1e-3
 # A response that is off by less than this share of what a usual command does is no surprise.
 _RESPONSE_TOLERANCE = 0.4
+# Nor is a tremor of this size in a part of the state that never moved.
+_TREMOR = 0.05
 # A view is compared with those from this many seconds ago up to that many.
 _REVISIT_S = (1.0, 30.0)
 _SAME_VIEW = 0.05
@@ -182,4 +184,5 @@ def _fit_response(tracks: Sequence[Track]) -> tuple[Array, Array, Array, Array]:
         _HISTORY, fields, -1 if effects.shape[1] else 0
     ).sum(0)
     tolerance = _RESPONSE_TOLERANCE * np.linalg.norm(lasting, axis=0)
-    return mixing, np.ascontiguousarray(weights), noise, tolerance + 1e-3
+    still = np.abs(effects).max(axis=0, initial=0) < _TREMOR
+    return mixing, np.ascontiguousarray(weights), noise, tolerance + np.where(still, _TREMOR, 1e-3)

@@ -13,6 +13,7 @@ from lcil_ros.policies.engine import Engine
 from lcil_ros.policies.familiarity import Watch
 from lcil_ros.policies.inputs import track_of
 from lcil_ros.policies.model import Model
+from lcil_ros.policies.plan import Plan
 from lcil_ros.policies.vision import FEATURES
 
 # A run may take this many times as long as the task's longest demonstration.
@@ -21,7 +22,7 @@ _DONE_TICKS = 2
 
 
 class ImitationPolicy:
-    """The action is the mean over draws of the weights; their deviation is one of the doubts."""
+    """The action is a chunk's, or else the mean over draws of the weights."""
 
     def __init__(self, model: Model) -> None:
         self.model = model
@@ -85,6 +86,8 @@ class ImitationPolicy:
         empty = np.zeros((manifest.preset.window, FEATURES), np.float32)
         self._memories = [empty for _ in self._network.eyes]
         self._done_for = 0
+        flow = self._network.flow
+        self._plan = Plan(flow, manifest.chunks) if flow and manifest.chunks else None
 
     def predict(self, frame: Frame, held: Array) -> Prediction:
         return self._predict([(frame, held)], self._engine.one_tick)[0]
@@ -99,12 +102,15 @@ class ImitationPolicy:
         inputs = [self._window.push(*tick) for tick in ticks]
         track, vector = track_of(inputs), np.array([one.vector for one in inputs])
         images = map(np.array, zip(*(one.images for one in inputs), strict=True))
-        actions, deviation, chances, summary, *self._memories = run(
+        actions, deviation, chances, summary, given, *self._memories = run(
             [vector, self._context, self._first, *images, *self._memories]
         )
         self._first = 0 * self._first
         doubts = {"deviation": deviation} if self._manifest.preset.bayesian else {}
         doubts |= self._watch.doubts(np.hstack([summary, track.states]), track)
+        if self._plan:
+            rows = zip(given, vector, track.commands, strict=True)
+            actions = np.array([self._plan.next_command(*row) for row in rows])
         actions = self._manifest.preprocessor.action.undo(actions)
         predictions = []
         for at, chance in enumerate(chances.tolist()):

@@ -3,17 +3,23 @@
 from collections import deque
 from collections.abc import Sequence
 from dataclasses import dataclass
+from typing import Annotated
 
 import cv2
 import numpy as np
-from pydantic import BaseModel, ConfigDict
+from pydantic import BaseModel, ConfigDict, Field, PositiveFloat, model_validator
 
 from lcil_ros.core import Array, Frame, progress_steps
 from lcil_ros.episodes.episode import Episode
 from lcil_ros.errors import InputError, SensorError
 from lcil_ros.policies.familiarity import Track, view
+from lcil_ros.policies.rotations import wave_count, waves
+from lcil_ros.robot.observations import Pixels
 
-_CONSTANT_BELOW = 1e-4
+# In SI units: a sensor that varies by less than the first is only jittering, and one that varies
+# by less than the second is scaled as if it did not.
+_JITTER, _MIN_STATE_DEVIATION = 0.002, 0.02
+_MAX_CAMERAS, _MAX_NUMBERS = 16, 100_000
 _CLIP = 8.0
 _MEAN_LEVEL, _MAX_GAIN = 135.0, 10.0
 
@@ -22,15 +28,15 @@ class Scale(BaseModel):
     model_config = ConfigDict(frozen=True, allow_inf_nan=False)
 
     mean: list[float]
-    deviation: list[float]
+    deviation: list[PositiveFloat]
 
     @staticmethod
-    def fit(rows: Array) -> "Scale":
+    def fit(rows: Array, constant_below: float = 1e-4, floor: float = 0.0) -> "Scale":
         """A constant keeps its SI unit, so that it does not blow up when it later moves."""
         deviation = rows.std(axis=0, dtype=np.float64)
         return Scale(
             mean=rows.mean(axis=0, dtype=np.float64).tolist(),
-            deviation=np.where(deviation < _CONSTANT_BELOW, 1.0, deviation).tolist(),
+            deviation=np.where(deviation < constant_below, 1.0, deviation.clip(floor)).tolist(),
         )
 
     def apply(self, values: Array) -> Array:
@@ -49,12 +55,14 @@ class Preprocessor(BaseModel):
     """Which observations the network reads, and the statistics that standardise them.
 
     `cameras` gives each picture's height and width, and `vectors` each other one's length.
+    `rotations` is as in an `Episode`. They come last in the state, as their waves.
     """
 
     model_config = ConfigDict(frozen=True)
 
-    cameras: dict[str, tuple[int, int]]
-    vectors: dict[str, int]
+    cameras: Annotated[dict[str, tuple[Pixels, Pixels]], Field(max_length=_MAX_CAMERAS)]
+    vectors: dict[str, Annotated[int, Field(ge=1, le=_MAX_NUMBERS)]]
+    rotations: dict[str, list[list[int]]] = {}
     state: Scale
     action: Scale
     progress: Scale
@@ -63,17 +71,42 @@ class Preprocessor(BaseModel):
     def fit(episodes: Sequence[Episode]) -> "Preprocessor":
         first = dict(sorted(episodes[0].observations.items()))
         vectors = {name: rows.shape[1] for name, rows in first.items() if rows.ndim == 2}
+        rotations = {name: found for name, found in episodes[-1].rotations.items() if found}
         try:
-            states = [_state(vectors, episode.observations, len(episode)) for episode in episodes]
+            states = [_state(vectors, rotations, one.observations, len(one)) for one in episodes]
         except SensorError as error:
-            raise InputError(f"the episodes differ from each other: {error}") from None
+            raise InputError(f"the episodes cannot be learned together: {error}") from None
         return Preprocessor(
             cameras={name: rows.shape[1:3] for name, rows in first.items() if name not in vectors},
             vectors=vectors,
-            state=Scale.fit(np.concatenate(states)),
+            rotations=rotations,
+            state=Scale.fit(np.concatenate(states), _JITTER, _MIN_STATE_DEVIATION),
             action=Scale.fit(np.concatenate([episode.actions for episode in episodes])),
             progress=progress_scale(episodes),
         )
+
+    @model_validator(mode="after")
+    def _check_widths(self) -> "Preprocessor":
+        for name, groups in self.rotations.items():
+            columns = [column for group in groups for column in group]
+            known = all(0 <= column < self.vectors.get(name, 0) for column in columns)
+            sized = {len(group) for group in groups} <= {1, 2, 4}
+            if not (known and sized and len(set(columns)) == len(columns)):
+                raise ValueError(f"rotations.{name} does not fit that observation")
+        turning = sum(len(group) for groups in self.rotations.values() for group in groups)
+        fields, state = len(self.action.mean), sum(self.vectors.values()) - turning + self.waves
+        for scale, width in (self.state, state), (self.action, fields), (self.progress, 1 + fields):
+            if not len(scale.mean) == len(scale.deviation) == width:
+                raise ValueError("its statistics do not fit its observations and actions")
+        return self
+
+    @property
+    def waves(self) -> int:
+        return sum(wave_count(group) for groups in self.rotations.values() for group in groups)
+
+    def raw_state(self, arrays: dict[str, Array], *rows: int) -> Array:
+        """(*rows, n): every observation but the pictures, not yet standardised."""
+        return _state(self.vectors, self.rotations, arrays, *rows)
 
     def vector_width(self, window: int) -> int:
         history = window * (len(self.state.mean) + len(self.action.mean))
@@ -104,7 +137,7 @@ class Window:
 
     def push(self, frame: Frame, held: Array) -> Inputs:
         scales = self._preprocessor
-        tick = (scales.state.apply(_state(scales.vectors, frame.arrays)), scales.action.apply(held))
+        tick = (scales.state.apply(scales.raw_state(frame.arrays)), scales.action.apply(held))
         self._ticks.extend([tick] * (1 if self._ticks else self._length))
         self._progress += progress_steps(held)
         states, commands = zip(*self._ticks, strict=True)
@@ -124,8 +157,17 @@ def _expose(image: Array) -> Array:
     return np.asarray(cv2.convertScaleAbs(image, alpha=_MEAN_LEVEL / level))
 
 
-def _state(vectors: dict[str, int], arrays: dict[str, Array], *rows: int) -> Array:
+def _state(
+    vectors: dict[str, int],
+    rotations: dict[str, list[list[int]]],
+    arrays: dict[str, Array],
+    *rows: int,
+) -> Array:
+    plain, turning = [np.zeros((*rows, 0))], []
     for name, width in vectors.items():
         if (found := arrays[name].shape[-1]) != width:
             raise SensorError(f"{name} has {found} numbers, but the model expects {width}")
-    return np.concatenate([np.zeros((*rows, 0)), *(arrays[name] for name in vectors)], axis=-1)
+        values, groups = arrays[name], rotations.get(name, [])
+        plain.append(np.delete(values, np.concatenate(groups), -1) if groups else values)
+        turning += [waves(values[..., group]) for group in groups]
+    return np.concatenate([*plain, *turning], axis=-1)

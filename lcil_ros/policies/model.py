@@ -8,8 +8,6 @@ calibration.safetensors  the doubts on familiar episodes, from which the thresho
 
 import hashlib
 import os
-import shutil
-import tempfile
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, fields
 from pathlib import Path
@@ -19,7 +17,7 @@ import numpy as np
 import safetensors.numpy
 import safetensors.torch
 import torch
-from pydantic import BaseModel, Field
+from pydantic import BaseModel, Field, FiniteFloat, model_validator
 from safetensors import SafetensorError
 
 from lcil_ros.control.asking import Alarm, Calibration
@@ -27,10 +25,11 @@ from lcil_ros.core import Array
 from lcil_ros.documents import read_document
 from lcil_ros.episodes.folder import KEPT
 from lcil_ros.errors import InputError, choices
-from lcil_ros.files import publish_folder, share_folder
+from lcil_ros.files import draft_folder, replace_folder, share_folder
 from lcil_ros.language.tasks import TaughtTasks
 from lcil_ros.language.word_vectors import encoder_mark, word_vectors
 from lcil_ros.policies.familiarity import Familiarity
+from lcil_ros.policies.flow import Chunks
 from lcil_ros.policies.inputs import Preprocessor, Scale, Window
 from lcil_ros.policies.looks import Looks
 from lcil_ros.policies.network import Network
@@ -61,9 +60,10 @@ class Manifest(BaseModel):
     `id` is a hash of the weights. `data` leads from the model's folder to the data folder.
     `combinations` are commands that were never shown, but that the model may be given.
     `clauses` says that most commands had several at the first training.
+    Version 1 has no `chunks`, no `backbone` and no rotations.
     """
 
-    version: Literal[1] = 1
+    version: Literal[1, 2] = 2
     id: Annotated[str, Field(pattern=r"^[0-9a-f]*$")] = ""
     data: str = ""
     policy: str
@@ -73,9 +73,11 @@ class Manifest(BaseModel):
     tasks: Annotated[list[Task], Field(min_length=1)]
     combinations: list[str] = []
     clauses: bool = False
+    chunks: Chunks | None = None
+    backbone: Literal["", "facebook/dinov2-small"] = ""
     text_encoder: str
-    word_width: int
-    encoder_mark: list[float]
+    word_width: Annotated[int, Field(ge=0, le=16384)]
+    encoder_mark: list[FiniteFloat]
     vocabulary: list[str]
     preprocessor: Preprocessor
     seed: int
@@ -83,6 +85,18 @@ class Manifest(BaseModel):
     held_out: list[str]
     doubts: list[str] = []
     threshold: float = 0.0
+
+    @model_validator(mode="after")
+    def _check(self) -> "Manifest":
+        if not 0.5 <= float(self.fingerprint.get("rate_hz", "0")) <= 500:
+            raise ValueError("fingerprint.rate_hz must be from 0.5 to 500")
+        fields = len(self.preprocessor.action.mean)
+        if self.chunks and len(self.chunks.relative) != fields:
+            raise ValueError("chunks.relative does not fit the actions")
+        for scale in filter(None, (task.gesture for task in self.tasks)):
+            if not len(scale.mean) == len(scale.deviation) == 1 + fields:
+                raise ValueError("a task's gesture does not fit the actions")
+        return self
 
     @property
     def rate_hz(self) -> float:
@@ -107,7 +121,10 @@ class Manifest(BaseModel):
 
     def word_vectors(self, sentences: Sequence[str]) -> list[torch.Tensor]:
         """With another encoder, a command would start some other task."""
-        if not np.allclose(encoder_mark(self.text_encoder), self.encoder_mark, atol=0.01):
+        mark = encoder_mark(self.text_encoder)
+        if len(mark) != len(self.encoder_mark) or not np.allclose(
+            mark, self.encoder_mark, atol=0.01
+        ):
             raise InputError(
                 f"the text encoder '{self.text_encoder}' is not the one that the model was trained "
                 "with; put that one back, or train again"
@@ -115,8 +132,8 @@ class Manifest(BaseModel):
         return word_vectors(self.text_encoder, sentences)
 
     def build_network(self) -> Network:
-        sizes = len(self.tasks), self.vocabulary, self.word_width
-        return Network(self.preset, self.preprocessor, *sizes, self.clauses)
+        words = len(self.tasks), self.vocabulary, self.word_width, self.clauses
+        return Network(self.preset, self.preprocessor, *words, self.chunks, self.backbone)
 
 
 @dataclass
@@ -154,14 +171,12 @@ class Model:
             FAMILIARITY: safetensors.numpy.save(vars(self.familiarity) | vars(self.looks)),
             CALIBRATION: safetensors.numpy.save(traces_by_name(self.calibration.traces)),
         }
-        with tempfile.TemporaryDirectory(dir=folder.parent, prefix=".draft-") as scratch:
-            draft = Path(scratch) / "model"
+        with draft_folder(folder.parent) as scratch:
+            draft = scratch / "model"
             draft.mkdir()
             for name, content in files.items():
                 (draft / name).write_bytes(content)
-            earlier = _set_aside(folder) if (folder / MANIFEST).exists() else None
-            publish_folder(draft, folder)
-        return earlier
+            return replace_folder(draft, folder)
 
 
 def check_writable(folder: Path) -> None:
@@ -170,14 +185,8 @@ def check_writable(folder: Path) -> None:
     if taken and not (folder / MANIFEST).is_file():
         raise InputError(f"{folder} exists and is not a model; name a new folder")
     folder.parent.mkdir(parents=True, exist_ok=True)
-    shutil.rmtree(tempfile.mkdtemp(dir=folder.parent))
-
-
-def _set_aside(folder: Path) -> Path:
-    number = 1
-    while (earlier := folder.with_name(f"{folder.name}.{number}")).exists():
-        number += 1
-    return folder.rename(earlier)
+    with draft_folder(folder.parent):
+        pass
 
 
 def find_model(path_or_name: str | Path) -> Path:
@@ -209,8 +218,9 @@ def load_model(path_or_name: str | Path, device: torch.device | None = None) -> 
     folder = find_model(path_or_name)
     manifest = read_manifest(folder)
     try:
+        weights = safetensors.torch.load_file(folder / WEIGHTS)
         network = manifest.build_network()
-        network.load_state_dict(safetensors.torch.load_file(folder / WEIGHTS))
+        network.load_state_dict(weights)
         usual = safetensors.numpy.load_file(folder / FAMILIARITY)
         looks = Looks(*(usual.pop(field.name) for field in fields(Looks)))
         familiarity = Familiarity(**usual)

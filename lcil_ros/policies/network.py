@@ -6,6 +6,7 @@ import torch
 from torch import Tensor, nn
 
 from lcil_ros.policies.bayesian import Perceptron
+from lcil_ros.policies.flow import Chunks, FlowHead
 from lcil_ros.policies.inputs import Preprocessor
 from lcil_ros.policies.presets import Preset
 from lcil_ros.policies.sentence import SentenceDecoder, SentenceEncoder, SlotGate
@@ -27,7 +28,10 @@ class Outputs:
 
 
 class Network(nn.Module):
-    """Cameras and the command give keypoints; those, the vector and the command give the action."""
+    """Cameras and the command give keypoints; those, the vector and the command give the action.
+
+    With `chunks`, the flow head gives the action. The other still gives the end and the deviation.
+    """
 
     def __init__(
         self,
@@ -37,6 +41,8 @@ class Network(nn.Module):
         vocabulary: list[str],
         word_width: int,
         clauses: bool,
+        chunks: Chunks | None = None,
+        backbone: str = "",
     ) -> None:
         super().__init__()
         self.one_hot = nn.Embedding(tasks, CONTEXT) if preset.condition == "one_hot" else None
@@ -44,9 +50,10 @@ class Network(nn.Module):
             SentenceEncoder(word_width, CONTEXT) if preset.condition == "sentence" else None
         )
         self.decoder = SentenceDecoder(vocabulary, CONTEXT) if preset.decoder else None
-        self.eyes = [CameraEncoder(CONTEXT) for _ in preprocessor.cameras]
+        self.eyes = [CameraEncoder(CONTEXT, backbone) for _ in preprocessor.cameras]
         self.cameras = nn.ModuleList(self.eyes)
         inputs = preset.window * FEATURES * len(self.eyes) + CONTEXT
+        others = inputs
         width, state = preprocessor.vector_width(preset.window), len(preprocessor.state.mean)
         self._newest = slice((preset.window - 1) * state, preset.window * state)
         self._frequencies = _FREQUENCIES if not self.eyes and state <= _FEW_NUMBERS else ()
@@ -65,6 +72,7 @@ class Network(nn.Module):
         inputs += width + 2 * state * len(self._frequencies)
         outputs = len(preprocessor.action.mean) + 1
         self.head = Perceptron([inputs, HIDDEN, HIDDEN, outputs], preset.bayesian)
+        self.flow = chunks and FlowHead(chunks, state, preprocessor.waves, preset.window, others)
 
     def hidden_weights(self) -> list[Tensor]:
         """Those of the convolutions, and of all but the last layer of the head."""

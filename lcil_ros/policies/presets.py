@@ -1,7 +1,9 @@
 """The named methods, as combinations of the same parts."""
 
 from dataclasses import dataclass
-from typing import Literal
+from typing import Annotated, Literal
+
+from pydantic import Field
 
 from lcil_ros.errors import InputError, choices
 
@@ -13,7 +15,7 @@ class Preset:
     condition: Literal["nothing", "one_hot", "sentence"]
     decoder: bool = False
     bayesian: bool = False
-    window: int = 1
+    window: Annotated[int, Field(ge=1, le=16)] = 1
 
 
 PRESETS = {

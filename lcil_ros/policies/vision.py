@@ -3,6 +3,8 @@
 import torch
 from torch import Tensor, nn
 
+from lcil_ros.policies.backbone import WIDTH, patch_features
+
 CHANNELS = 32
 KEYPOINTS = 8
 # The command chooses what these keypoints look for. The others serve every command alike.
@@ -20,21 +22,27 @@ def _convolution(inputs: int, outputs: int, size: int, stride: int) -> list[nn.M
 
 
 class CameraEncoder(nn.Module):
-    def __init__(self, context: int) -> None:
+    """The `backbone`, if one is named, stands before the trunk. It is no part of the weights."""
+
+    def __init__(self, context: int, backbone: str = "") -> None:
         super().__init__()
-        self.trunk = nn.Sequential(
-            *_convolution(3, 16, 4, 2),
-            *_convolution(16, CHANNELS, 4, 2),
-            *_convolution(CHANNELS, CHANNELS, 3, 1),
-        )
+        self.backbone = backbone
+        first = [(WIDTH, CHANNELS, 1, 1)] if backbone else [(3, 16, 4, 2), (16, CHANNELS, 4, 2)]
+        stages = [*first, (CHANNELS, CHANNELS, 3, 1)]
+        self.trunk = nn.Sequential(*(part for stage in stages for part in _convolution(*stage)))
         self.queries = nn.Linear(context, 2 * _COMMANDED * CHANNELS)
         self.shared = nn.Parameter(0.15 * torch.randn(2, KEYPOINTS - _COMMANDED, CHANNELS))
         self.focus = nn.Linear(4, 1)
 
     def scene(self, images: Tensor) -> Tensor:
-        """RGB (batch, height, width, 3) in 0..255 to (batch, height/4, width/4, CHANNELS)."""
-        pixels = (images / 64).sub_(2).permute(0, 3, 1, 2)
-        return self.trunk(pixels).permute(0, 2, 3, 1)
+        """RGB (batch, height, width, 3) in 0..255 to (batch, rows, columns, CHANNELS)."""
+        if self.backbone:
+            return self.refine(patch_features(self.backbone, images))
+        return self.refine((images / 64).sub_(2))
+
+    def refine(self, cells: Tensor) -> Tensor:
+        """The scene, from the backbone's features or from scaled pixels."""
+        return self.trunk(cells.permute(0, 3, 1, 2)).permute(0, 2, 3, 1)
 
     def forward(self, scene: Tensor, sought: Tensor) -> Tensor:
         """(batch, FEATURES): where each keypoint is, how strong it is and what it looks like."""

@@ -23,7 +23,8 @@ class Replay:
     """What a policy would have said in an episode, up to where a run would have ended.
 
     `doubts` is (ticks, len(names)). `misses` is (shown ticks, fields): the policy's action less
-    the human's, in standard deviations of those.
+    the human's, in standard deviations of those. For a position, it is in the distance that the
+    humans covered within a chunk.
     """
 
     names: tuple[str, ...]
@@ -48,6 +49,8 @@ def replay(policy: ImitationPolicy, episode: Episode, task: int, text: str = "")
     ]
     gaps = np.array([step.action for step in run]) - episode.actions[:length]
     gaps = gaps[episode.shown[:length]] / manifest.preprocessor.action.deviation
+    if flow := policy.model.network.flow:
+        gaps /= flow.reach[-1].where(flow.relative > 0, 1).cpu().numpy()
     doubts = np.array([list(step.doubts.values()) for step in run], np.float32)
     return Replay(tuple(run[0].doubts), doubts, gaps)
 

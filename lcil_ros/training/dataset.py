@@ -1,7 +1,7 @@
 """Episodes as tensors on the training device, and batches drawn from them."""
 
 from collections.abc import Collection, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 import torch
@@ -11,6 +11,7 @@ from lcil_ros.core import Array
 from lcil_ros.episodes.episode import Episode
 from lcil_ros.policies.inputs import track_of
 from lcil_ros.policies.model import Manifest
+from lcil_ros.training.pictures import Pictures
 
 # The end of a take counts as done for this long, even if the robot was still moving.
 MIN_DONE_S = 0.3
@@ -23,16 +24,19 @@ _NEW_SHARE = 1 / 3
 
 @dataclass(frozen=True)
 class Batch:
-    """`images` has (batch, window, height, width, 3) for each camera.
+    """`images` has (batch, window, height, width, 3) for each camera, and with a backbone
+    `features` has what that makes of them. `chunk` is (batch, knots, fields), if there are chunks.
 
     A batch holds few commands, as `sentences`, `tasks` and `word_vectors`. `command` (batch,)
     says which of them each row follows, and `blind` (batch, 1) whether it must do without sight.
     """
 
     images: list[Tensor]
+    features: list[Tensor]
     state: Tensor
     vector: Tensor
     action: Tensor
+    chunk: Tensor
     done: Tensor
     command: Tensor
     blind: Tensor
@@ -45,9 +49,15 @@ def done_labels(episode: Episode, rate_hz: float) -> Array:
     """(ticks,): whether the task is done, which it is once the robot has come to its last rest."""
     if not episode.finished:
         return np.zeros(len(episode), bool)
-    at_rest = int(np.flatnonzero(episode.actions.any(axis=1)).max(initial=0)) + 1
+    at_rest = episode.rests_from or 1 + np.flatnonzero(episode.actions.any(axis=1)).max(initial=0)
     ending = len(episode) - max(MIN_DONE_TICKS, round(MIN_DONE_S * rate_hz))
     return np.arange(len(episode)) >= max(1, min(at_rest, ending))
+
+
+def _chunk_ticks(shown: Array, offsets: list[int]) -> Array:
+    """(ticks, knots). A chunk stays at the last command of the human's stretch of driving."""
+    ticks, ends = np.arange(len(shown)), np.flatnonzero(~np.append(shown[1:], False))
+    return np.minimum(ticks[:, None] + np.array(offsets, int), ends[ends.searchsorted(ticks), None])
 
 
 class Dataset:
@@ -71,14 +81,23 @@ class Dataset:
         kept = [at for at, episode in enumerate(episodes) if episode.name not in manifest.held_out]
         episodes, tasks = [episodes[at] for at in kept], [tasks[at] for at in kept]
         starts = np.cumsum([0, *map(len, episodes)])[:-1]
-        images, vectors, windows, self.tracks = [], [], [], []
+        vectors, windows, chunks, self.tracks = [], [], [], []
+        total, offsets = sum(map(len, episodes)), manifest.chunks.ticks if manifest.chunks else []
+        self._pictures = [Pictures(total, size, device) for size in scales.cameras.values()]
         rows: dict[tuple[int, bool], list[int]] = {}
         for episode, task, start in zip(episodes, tasks, starts, strict=True):
             window = manifest.window(manifest.tasks[task].sentences[0], episode.progress)
-            inputs = [window.push(*tick) for tick in episode.frames()]
-            images += [one.images for one in inputs]
+            inputs = []
+            for row, tick in enumerate(episode.frames(), start):
+                given = window.push(*tick)
+                kept_images = [
+                    one.put(row, image)
+                    for one, image in zip(self._pictures, given.images, strict=True)
+                ]
+                inputs.append(replace(given, images=kept_images))
             vectors.append(np.stack([one.vector for one in inputs]))
             self.tracks.append(track_of(inputs))
+            chunks.append(start + _chunk_ticks(episode.shown, offsets))
             ticks = np.arange(len(episode))
             windows.append(start + np.maximum(ticks[:, None] + np.arange(1 - length, 1), 0))
             rows.setdefault((task, episode.name in new), []).extend(start + ticks[episode.shown])
@@ -88,10 +107,9 @@ class Dataset:
         self._blind = np.array([bool(one.gesture) or not scales.cameras for one in manifest.tasks])
         self._is_new = np.array([is_new for _, is_new in rows])
         self._states = stored([track.states for track in self.tracks])
-        self._images = [
-            torch.from_numpy(np.stack(one)).to(device) for one in zip(*images, strict=True)
-        ]
-        self._vectors, self._windows = stored(vectors), stored(windows)
+        for pictures in self._pictures:
+            pictures.finish(manifest.backbone)
+        self._vectors, self._windows, self._chunks = map(stored, (vectors, windows, chunks))
         self._actions = stored([scales.action.apply(episode.actions) for episode in episodes])
         self._done = stored(
             [done_labels(episode, manifest.rate_hz) for episode in episodes]
@@ -105,6 +123,10 @@ class Dataset:
 
     def __len__(self) -> int:
         return sum(len(rows) for _, rows in self._groups)
+
+    def vectors_and_chunks(self) -> tuple[Tensor, Tensor]:
+        rows = torch.as_tensor(np.concatenate([rows for _, rows in self._groups]))
+        return self._vectors[rows], self._actions[self._chunks[rows]]
 
     def sample(self, size: int, rng: np.random.Generator) -> Batch:
         shuffled = rng.permutation(len(self._groups))
@@ -126,13 +148,12 @@ class Dataset:
         index = torch.as_tensor(rows, device=self._device)
         windows = self._windows[index]
         return Batch(
-            images=[
-                images.index_select(0, windows.flatten()).unflatten(0, windows.shape)
-                for images in self._images
-            ],
+            images=[one.images(windows) for one in self._pictures],
+            features=[one.features(windows) for one in self._pictures if one.has_features],
             state=self._states[index],
             vector=self._vectors[index],
             action=self._actions[index],
+            chunk=self._actions[self._chunks[index]],
             done=self._done[index],
             command=torch.as_tensor(command, device=self._device),
             blind=torch.as_tensor(self._blind[tasks[command], None], device=self._device),

@@ -16,7 +16,7 @@ from lcil_ros.training.dataset import Dataset
 from lcil_ros.training.gestures import mark_gestures
 from lcil_ros.training.trainer import complete, describe_tasks, optimise, vocabulary
 
-# Without a camera a step costs a tenth as much.
+# Without a camera or chunks, a step costs a tenth as much.
 STEPS, STEPS_WITHOUT_CAMERA = 450, 1500
 # Steps of a broken-off attempt count, up to this share. The newest episode needs the rest.
 _MAX_CREDIT = 1 / 3
@@ -85,7 +85,8 @@ class FineTuning:
             if progress:
                 progress(done, total, loss)
 
-        steps = steps or (STEPS if self.network.eyes else STEPS_WITHOUT_CAMERA)
+        cheap = not (self.network.eyes or self.network.flow)
+        steps = steps or (STEPS_WITHOUT_CAMERA if cheap else STEPS)
         steps -= min(self._steps_done, int(_MAX_CREDIT * steps))
         rng = np.random.default_rng([self.manifest.seed, len(self.manifest.trained_on)])
         device = next(self.network.parameters()).device

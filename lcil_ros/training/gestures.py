@@ -24,6 +24,9 @@ _VIEWS = 200
 
 
 def mark_gestures(manifest: Manifest, episodes: Sequence[Episode], tasks: Sequence[int]) -> None:
+    if manifest.chunks and any(manifest.chunks.relative):
+        # Positions differ little between takes even where the camera decides them.
+        return
     for at, task in enumerate(manifest.tasks):
         own = [episode for episode, its in zip(episodes, tasks, strict=True) if its == at]
         task.gesture = _gesture(own, manifest.preprocessor)

@@ -4,6 +4,7 @@ import torch
 from torch import Tensor
 from torch.nn import functional
 
+from lcil_ros.policies.flow import FlowHead
 from lcil_ros.policies.network import Network
 from lcil_ros.policies.sentence import SLOTS
 from lcil_ros.policies.vision import CameraEncoder
@@ -16,6 +17,11 @@ SENTENCE_WEIGHT = 0.1
 DONE_WEIGHT = 0.5
 GROUNDING_WEIGHT = 0.5
 WORDING_WEIGHT = 0.1
+FLOW_WEIGHT = 2.0
+# Pictures are dear, so each of a small batch is used with several draws of the noise.
+_FLOW_ROWS = 256
+# In standard deviations.
+_SHIFT = 0.02
 # The recent past predicts the next command so well that a network would learn to carry on, and not
 # to look or listen. So with a camera, or several commands, the past is noisy, and the second half
 # of a batch gets that of the first. A row without sight keeps its progress.
@@ -40,8 +46,8 @@ def imitation_loss(network: Network, batch: Batch, ticks: int) -> Tensor:
     keypoints, loss = [], vector.new_zeros(())
     half = len(vector) // 2
     past = torch.arange(len(vector), device=vector.device) % half
-    for eye, images in zip(network.eyes, batch.images, strict=True):
-        images, sought = vary(images), eye.sought(context)
+    for eye, images in zip(network.eyes, batch.features or batch.images, strict=True):
+        images, sought = images if eye.backbone else vary(images), eye.sought(context)
         # The gradient through the newest image is enough, at a third of the cost.
         with torch.no_grad():
             earlier = images[:half, :-1].unbind(1)
@@ -54,6 +60,8 @@ def imitation_loss(network: Network, batch: Batch, ticks: int) -> Tensor:
         keypoints.append(seen)
         if network.encoder or network.one_hot:
             loss = loss + GROUNDING_WEIGHT * _grounding_loss(eye.grounding(scene, contexts), batch)
+    if network.flow:
+        loss = loss + FLOW_WEIGHT * _flow_loss(network.flow, keypoints, batch, context)
     if keypoints or batch.tasks.min() < batch.tasks.max():
         false = vector[past] + VECTOR_NOISE * torch.randn_like(vector)
         vector = torch.where(network.of_the_past | ~batch.blind, false, vector)
@@ -73,6 +81,20 @@ def imitation_loss(network: Network, batch: Batch, ticks: int) -> Tensor:
     if network.decoder and torch.rand(()) < _DECODED_WORDS / longest:
         loss = loss + SENTENCE_WEIGHT * network.decoder.loss(contexts, batch.sentences)
     return loss + KL_WEIGHT * network.head.kl() / ticks
+
+
+def _flow_loss(flow: FlowHead, keypoints: list[Tensor], batch: Batch, context: Tensor) -> Tensor:
+    """A row is shifted a little while its chunk is not, which shows how to get back on course."""
+    rows, state, fields = *batch.state.shape, batch.action.shape[1]
+    window = (batch.vector.shape[1] - 1 - fields) // (state + fields)
+    size = 2 * _SHIFT * torch.rand_like(context[:, :1])
+    shifts = [
+        (size * torch.randn_like(one)).repeat(1, window) for one in (batch.state, batch.action)
+    ]
+    progress = VECTOR_NOISE * torch.randn_like(batch.vector[:, -1 - fields :])
+    vector = batch.vector + torch.cat([*shifts, progress], dim=1)
+    given = flow.given(keypoints, vector, context)
+    return flow.loss(given, vector, batch.chunk, max(1, _FLOW_ROWS // rows))
 
 
 def _gate_loss(network: Network, vector: Tensor, context: Tensor, action: Tensor) -> Tensor:
@@ -104,6 +126,8 @@ def _grounding_loss(fits: Tensor, batch: Batch) -> Tensor:
 
 def _scene(eye: CameraEncoder, images: Tensor) -> Tensor:
     """Half of the time it sees a mirror image, whose features are mirrored back into place."""
+    if eye.backbone:
+        return eye.refine(images)
     quicker = images.device.type == "cpu" and torch.cpu._is_avx512_bf16_supported()
     with torch.autocast("cpu", torch.bfloat16, enabled=quicker):
         if torch.rand(()) < 0.5:

@@ -13,8 +13,8 @@ _COEFFICIENTS, _ITERATIONS = (3.4445, -4.7750, 2.0315), 5
 class Muon(torch.optim.Optimizer):
     """Unlike PyTorch's own, it takes convolutions, and is quick on a CPU without bfloat16."""
 
-    def __init__(self, weights: list[Tensor], learning_rate: float) -> None:
-        super().__init__(weights, {"lr": learning_rate})
+    def __init__(self, weights: list[Tensor], learning_rate: float, decay: float = 0.0) -> None:
+        super().__init__(weights, {"lr": learning_rate, "decay": decay})
 
     @torch.no_grad()
     def step(self, closure: Any = None) -> Any:
@@ -24,6 +24,7 @@ class Muon(torch.optim.Optimizer):
             ahead = weight.grad.lerp(mean.lerp_(weight.grad, 1 - _MOMENTUM), _MOMENTUM).flatten(1)
             # So scaled, a step is about as long as one of Adam's at the same rate.
             length = 0.2 * max(ahead.shape) ** 0.5 * group["lr"]
+            weight.mul_(1 - group["lr"] * group["decay"])
             weight.sub_(orthogonalised(ahead).reshape(weight.shape), alpha=length)
 
 

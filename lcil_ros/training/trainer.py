@@ -16,8 +16,10 @@ from lcil_ros.language.pretrained import TEXT_ENCODER
 from lcil_ros.language.tasks import group_into_tasks
 from lcil_ros.language.word_vectors import encoder_mark, word_width
 from lcil_ros.language.words import phrase_of, words
+from lcil_ros.policies.backbone import backbone_named
 from lcil_ros.policies.device import pick_device
 from lcil_ros.policies.familiarity import Familiarity
+from lcil_ros.policies.flow import Chunks
 from lcil_ros.policies.imitation import ImitationPolicy
 from lcil_ros.policies.inputs import Preprocessor
 from lcil_ros.policies.looks import Looks
@@ -30,6 +32,7 @@ from lcil_ros.training.augmentation import vary
 from lcil_ros.training.calibration import calibrate
 from lcil_ros.training.combining import trusted_combinations
 from lcil_ros.training.dataset import Batch, Dataset
+from lcil_ros.training.forks import MULTIMODAL_ABOVE, forking_share
 from lcil_ros.training.gestures import mark_gestures
 from lcil_ros.training.loss import imitation_loss
 from lcil_ros.training.optimiser import Muon
@@ -41,18 +44,23 @@ LEARNING_RATE = 4e-3
 HELD_OUT_SHARE = 0.15
 MIN_STEPS, MAX_STEPS, MAX_STEPS_WITH_CAMERA = 800, 2800, 2200
 _PASSES = 45
+# Chunks take longer to learn, and from a state alone they repay far more steps.
+MIN_CHUNK_STEPS, MAX_CHUNK_STEPS, _CHUNK_PASSES = 1000, 5000, 15
+_CHUNK_DECAY = 0.1
 _SCENE_BATCHES = 40
 
 
 @dataclass(frozen=True)
 class Recipe:
-    """`steps` of None grows with the data, from MIN_STEPS to MAX_STEPS."""
+    """`steps` of None grows with the data, and `chunks` of None leaves that to the data."""
 
     policy: str = "lcil"
     seed: int = 0
     steps: int | None = None
     device: str = "auto"
     text_encoder: str = TEXT_ENCODER
+    chunks: bool | None = None
+    vision: str = "cnn"
 
 
 def train(
@@ -74,6 +82,14 @@ def _fit(
     wordings, tasks = group_into_tasks([episode.sentences for episode in episodes])
     held_out = hold_out(tasks, rng)
     fitted = [at for at in range(len(episodes)) if at not in held_out]
+    scales = Preprocessor.fit([episodes[at] for at in fitted])
+    chunked = recipe.chunks
+    if chunked is None:
+        # The baselines stay plain regression wherever that can work.
+        chunked = robot.is_position.any() or (
+            preset.decoder
+            and forking_share(episodes, tasks, scales, robot.rate_hz) > MULTIMODAL_ABOVE
+        )
     reads_words = preset.condition == "sentence"
     manifest = Manifest(
         policy=recipe.policy.lower(),
@@ -82,11 +98,13 @@ def _fit(
         fingerprint=robot.fingerprint,
         tasks=describe_tasks(wordings, episodes, tasks, robot.rate_hz),
         clauses=2 * sum(has_clauses(phrase_of(task[0])) for task in wordings) > len(wordings),
+        chunks=Chunks.at(robot.rate_hz, robot.is_position.tolist()) if chunked else None,
+        backbone=backbone_named(recipe.vision) if scales.cameras else "",
         text_encoder=recipe.text_encoder,
         word_width=word_width(recipe.text_encoder) if reads_words else 0,
         encoder_mark=encoder_mark(recipe.text_encoder) if reads_words else [],
         vocabulary=vocabulary(wordings),
-        preprocessor=Preprocessor.fit([episodes[at] for at in fitted]),
+        preprocessor=scales,
         seed=recipe.seed,
         trained_on=[episodes[at].name for at in fitted],
         held_out=[episodes[at].name for at in held_out],
@@ -95,10 +113,18 @@ def _fit(
     dataset = Dataset(manifest, episodes, tasks, device)
     torch.manual_seed(recipe.seed)
     network = manifest.build_network().to(device)
-    most = MAX_STEPS_WITH_CAMERA if network.eyes else MAX_STEPS
-    steps = recipe.steps or min(max(_PASSES * len(dataset) // BATCH, MIN_STEPS), most)
+    if network.flow:
+        network.flow.fit_scales(*dataset.vectors_and_chunks())
+    steps = recipe.steps or _steps(network, len(dataset))
     optimise(network, dataset, steps, LEARNING_RATE, rng, progress)
     return complete(manifest, network, dataset, episodes, tasks, rng)
+
+
+def _steps(network: Network, ticks: int) -> int:
+    if network.flow and not network.eyes:
+        return min(max(_CHUNK_PASSES * ticks // BATCH, MIN_CHUNK_STEPS), MAX_CHUNK_STEPS)
+    most = MAX_STEPS_WITH_CAMERA if network.eyes else MAX_STEPS
+    return min(max(_PASSES * ticks // BATCH, MIN_CHUNK_STEPS if network.flow else MIN_STEPS), most)
 
 
 def complete(
@@ -155,11 +181,16 @@ def optimise(
     rng: np.random.Generator,
     progress: Progress | None,
 ) -> None:
-    hidden = network.hidden_weights()
-    others = [one for one in network.parameters() if not any(one is weight for weight in hidden)]
+    hidden, flowing = (
+        network.hidden_weights(),
+        network.flow.hidden_weights() if network.flow else [],
+    )
+    taken = set(map(id, [*hidden, *flowing]))
+    others = [one for one in network.parameters() if id(one) not in taken]
     optimisers = [
         Muon(hidden, 2 * learning_rate),
         torch.optim.Adam(others, learning_rate, betas=(0.9, 0.98), fused=True),
+        *([Muon(flowing, learning_rate, _CHUNK_DECAY)] if flowing else []),
     ]
     schedules = [
         torch.optim.lr_scheduler.LambdaLR(
@@ -169,7 +200,7 @@ def optimise(
     ]
     network.train()
     recent = 0.0
-    size = BATCH_OF_COMMANDS if dataset.tasks > 1 and not network.eyes else BATCH
+    size = BATCH_OF_COMMANDS if (dataset.tasks > 1 or flowing) and not network.eyes else BATCH
     for step in range(steps):
         loss = imitation_loss(network, dataset.sample(size, rng), len(dataset))
         network.zero_grad()

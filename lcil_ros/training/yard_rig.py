@@ -42,6 +42,11 @@ class Run:
     def asked(self) -> bool:
         return self.steps[-1].outcome is Outcome.ASKED
 
+    @property
+    def stopped(self) -> bool:
+        """By a request, or by a fault such as a frozen camera."""
+        return self.steps[-1].outcome in (Outcome.ASKED, Outcome.FAULT)
+
 
 def scripted_lesson(name: str) -> tuple[str, int] | None:
     """The target and the seed from which `YardRig.demonstrate` made the episode of this name."""

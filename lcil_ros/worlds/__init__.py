@@ -1,3 +1,3 @@
 """Simulated worlds and their teachers."""
 
-WORLDS = ["yard", "town"]
+WORLDS = ["yard", "town", "metaworld"]

@@ -9,6 +9,7 @@ import numpy as np
 from lcil_ros.core import Array
 from lcil_ros.errors import InputError, choices
 from lcil_ros.robot.messages import MessageTypes, stamp_fields
+from lcil_ros.worlds.metaworld import world as arm
 from lcil_ros.worlds.town import teacher as driver
 from lcil_ros.worlds.town.world import Town
 from lcil_ros.worlds.yard.changes import apply_change
@@ -25,7 +26,13 @@ class Showing:
     teacher: Any
 
 
-class YardStage:
+class _BaseStage:
+    def resting(self) -> Array:
+        """The command that moves nothing."""
+        return np.zeros(2)
+
+
+class YardStage(_BaseStage):
     def __init__(self) -> None:
         self.world = Yard()
 
@@ -43,7 +50,7 @@ class YardStage:
         return Showing(lambda: teacher.act(self.world.sightings()), teacher)
 
 
-class TownStage:
+class TownStage(_BaseStage):
     def __init__(self) -> None:
         self.world = Town()
 
@@ -63,4 +70,28 @@ class TownStage:
         return Showing(lambda: teacher.act(self.world), teacher)
 
 
-STAGES: dict[str, Callable[[], YardStage | TownStage]] = {"yard": YardStage, "town": TownStage}
+class ArmStage:
+    """A change names the task whose things are put on the table."""
+
+    def __init__(self) -> None:
+        self.world = arm.Arm()
+
+    def resting(self) -> Array:
+        return self.world.resting
+
+    def messages(self, observation: Any, now: float, types: MessageTypes) -> dict[str, bytes]:
+        return self.world.messages(now, types)
+
+    def change(self, name: str, seed: int) -> None:
+        self.world.reset(self.world.seed, {"task": name})
+
+    def show(self, text: str, rng: np.random.Generator) -> Showing:
+        teacher = arm.Teacher(self.world)
+        return Showing(teacher.act, teacher)
+
+
+STAGES: dict[str, Callable[[], YardStage | TownStage | ArmStage]] = {
+    "yard": YardStage,
+    "town": TownStage,
+    "metaworld": ArmStage,
+}

@@ -19,7 +19,6 @@ from lcil_ros.worlds.yard.scene import (
 HEIGHT_M = 0.42
 _HORIZON = 0.33  # of the picture's height, from the top
 _NEAR_M = 0.08
-_TILE_M = 0.5
 _FRACTION_BITS = 4
 _CORNERS = np.array([(1, 1), (-1, 1), (-1, -1), (1, -1)]) * BOX_HALF_SIDE
 
@@ -38,6 +37,8 @@ class Look:
     noise: float
     blur: float = 0.0
     pitch: float = 0.0
+    tile_m: float = 0.5
+    tile_contrast: float = 0.07
 
     @staticmethod
     def sample(rng: np.random.Generator) -> "Look":
@@ -58,7 +59,7 @@ class Camera:
         rows, columns = np.mgrid[round(height * _HORIZON) : height, :width].astype(np.float32)
         self._forward = HEIGHT_M * self._focal / (rows - self._centre[1])
         self._left = (self._centre[0] - columns) * self._forward / self._focal
-        self._contrast = 0.07 * np.exp(-self._forward / 4)
+        self._fading = np.exp(-self._forward / 4)
 
     def render(
         self, things: list[Thing], robot: Pose, look: Look, rng: np.random.Generator
@@ -67,9 +68,9 @@ class Camera:
         image = np.empty(self._size, np.uint8)
         image[:] = look.sky
         cos, sin = math.cos(robot.heading), math.sin(robot.heading)
-        x = (robot.x + cos * self._forward - sin * self._left) * (math.pi / _TILE_M)
-        y = (robot.y + sin * self._forward + cos * self._left) * (math.pi / _TILE_M)
-        tiles = 1 + self._contrast * np.sign(np.sin(x) * np.sin(y))
+        x = (robot.x + cos * self._forward - sin * self._left) * (math.pi / look.tile_m)
+        y = (robot.y + sin * self._forward + cos * self._left) * (math.pi / look.tile_m)
+        tiles = 1 + look.tile_contrast * self._fading * np.sign(np.sin(x) * np.sin(y))
         image[-len(tiles) :] = tiles[..., None] * np.array(look.floor, np.float32)
         for thing in sorted(things, key=lambda thing: -thing.gap(robot)):
             forward, left = relative(thing.pose, robot)

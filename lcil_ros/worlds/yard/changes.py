@@ -29,6 +29,12 @@ def new_floor(yard: "Yard", rng: Random) -> None:
     yard.look = replace(yard.look, floor=colour)
 
 
+def rough_floor(yard: "Yard", rng: Random) -> None:
+    yard.look = replace(
+        yard.look, tile_m=rng.uniform(0.05, 0.2), tile_contrast=rng.uniform(0.3, 0.6)
+    )
+
+
 def target_absent(yard: "Yard", rng: Random) -> None:
     yard.things.remove(_target(yard))
 
@@ -135,6 +141,7 @@ CHANGES: dict[str, Callable[["Yard", Random], None]] = {
         tilted_camera, wheel_slip, swapped_steering,
         warm_light, fewer_things, grainy_camera, overcast_sky, tired_battery,
         covered_lens, frozen_camera, haze, stiff_steering, bright_light, dark_corners,
+        rough_floor,
     ]
 }  # fmt: skip
 

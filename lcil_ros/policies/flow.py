@@ -1,0 +1,114 @@
+"""A head that draws whole chunks of actions by flow matching (Lipman et al., 2023).
+
+Where demonstrations go round a thing on either side, it picks a side. Their mean would hit it.
+"""
+
+from typing import Annotated
+
+import torch
+from pydantic import BaseModel, ConfigDict, Field
+from torch import Tensor, nn
+from torch.nn import functional
+
+KNOTS = 16
+_KNOTS_PER_S = 10
+_DEPTH = 3
+_TIME_FREQUENCIES = (1.5, 3.0, 6.0, 12.0)
+_SOLVER_STEPS = 5
+# Whitening enlarges a direction, such as the change between two ticks, as if it had this variance.
+_VARIANCE_FLOOR = 0.02
+# A field that hardly moves is scaled as if it moved by this share of the busiest one.
+_MIN_REACH = 0.1
+_MAX_PRODUCTS = 64
+
+
+class Chunks(BaseModel):
+    """A chunk has KNOTS commands, `spacing` ticks apart. `relative` marks the position fields."""
+
+    model_config = ConfigDict(frozen=True)
+
+    spacing: Annotated[int, Field(ge=1, le=50)]
+    relative: list[bool]
+    width: Annotated[int, Field(ge=1, le=1024)] = 256
+
+    @staticmethod
+    def at(rate_hz: float, relative: list[bool]) -> "Chunks":
+        return Chunks(spacing=max(1, round(rate_hz / _KNOTS_PER_S)), relative=relative)
+
+    @property
+    def ticks(self) -> list[int]:
+        """Of each knot, counted from the tick that draws the chunk."""
+        return [self.spacing * (knot + 1) - 1 for knot in range(KNOTS)]
+
+
+class FlowHead(nn.Module):
+    """All commands here are standardised. The last `waves` numbers of a state are of rotations."""
+
+    def __init__(self, chunks: Chunks, state: int, waves: int, window: int, others: int) -> None:
+        super().__init__()
+        fields, width = len(chunks.relative), chunks.width
+        self._recent = window * (state + fields)
+        self._held = slice(self._recent - fields, self._recent)
+        self._plain = slice((window - 1) * state, window * state - waves)
+        products = waves * (state - waves)
+        products, waves = (products, waves) if products <= _MAX_PRODUCTS else (0, 0)
+        self._waves = slice(self._plain.stop, self._plain.stop + waves)
+        self.relative: Tensor
+        self.whitening: Tensor
+        self.reach: Tensor
+        self.register_buffer("relative", torch.tensor(chunks.relative).float(), persistent=False)
+        self.register_buffer("whitening", torch.eye(self._recent))
+        self.register_buffer("reach", torch.ones(KNOTS, fields))
+        given = self._recent + 1 + fields + products + others
+        self.first = nn.Linear(given + KNOTS * fields + 2 * len(_TIME_FREQUENCIES), width)
+        self.gates = nn.ModuleList(nn.Linear(width, 2 * width) for _ in range(_DEPTH))
+        self.sums = nn.ModuleList(nn.Linear(width, width) for _ in range(_DEPTH))
+        self.last = nn.Linear(width, KNOTS * fields)
+
+    def hidden_weights(self) -> list[Tensor]:
+        return [one.weight for one in (*self.gates, *self.sums) if isinstance(one.weight, Tensor)]
+
+    def fit_scales(self, vectors: Tensor, chunks: Tensor) -> None:
+        """From training rows: `vectors` (rows, n), and `chunks` (rows, KNOTS, fields)."""
+        recent = vectors[:, : self._recent].double()
+        variances, directions = torch.linalg.eigh(recent.T @ recent / len(recent))
+        self.whitening.copy_(directions * (variances + _VARIANCE_FLOOR).rsqrt() @ directions.T)
+        reach = (chunks - self._base(vectors)).square().mean(0).sqrt()
+        self.reach.copy_(reach.maximum(_MIN_REACH * reach.amax(1, keepdim=True)).clamp(min=1e-3))
+
+    def given(self, keypoints: list[Tensor], vector: Tensor, context: Tensor) -> Tensor:
+        """(batch, n): all that a chunk depends on.
+
+        A place times the sine and cosine of an angle gives that place in the turned frame.
+        """
+        turned = vector[:, self._plain, None] * vector[:, None, self._waves] / 2
+        recent, progress = vector[:, : self._recent], vector[:, self._recent :]
+        seen = [one.flatten(1) for one in (turned, *keypoints)]
+        return torch.cat([recent @ self.whitening, progress, *seen, context], dim=1)
+
+    def loss(self, given: Tensor, vector: Tensor, chunks: Tensor, draws: int) -> Tensor:
+        """The error of the velocity along straight paths from noise to each of the chunks."""
+        wanted = ((chunks - self._base(vector)) / self.reach).flatten(1).repeat(draws, 1)
+        noise, time = torch.randn_like(wanted), torch.rand_like(wanted[:, :1])
+        velocity = self(given.repeat(draws, 1), noise.lerp(wanted, time), time)
+        return functional.mse_loss(velocity, wanted - noise)
+
+    def draw(self, given: Tensor, vector: Tensor, noise: Tensor) -> Tensor:
+        """A chunk for each of `noise` (draws, KNOTS, fields), at one tick's (1, n) inputs."""
+        point, given = noise.flatten(1), given.expand(len(noise), -1)
+        for step in range(_SOLVER_STEPS):
+            time = torch.full_like(point[:, :1], step / _SOLVER_STEPS)
+            point = point + self(given, point, time) / _SOLVER_STEPS
+        return point.view_as(noise) * self.reach + self._base(vector)
+
+    def forward(self, given: Tensor, point: Tensor, time: Tensor) -> Tensor:
+        angles = time * time.new_tensor(_TIME_FREQUENCIES)
+        x = self.first(torch.cat([given, point, angles.sin(), angles.cos()], dim=1))
+        for gates, sums in zip(self.gates, self.sums, strict=True):
+            gate, value = gates(functional.layer_norm(x, x.shape[1:])).chunk(2, dim=1)
+            x = x + sums(functional.silu(gate) * value)
+        return self.last(functional.layer_norm(x, x.shape[1:]))
+
+    def _base(self, vector: Tensor) -> Tensor:
+        """A position is learned as the way from the command in force, so no chunk starts afar."""
+        return (self.relative * vector[:, self._held])[:, None]

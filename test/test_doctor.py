@@ -12,6 +12,7 @@ from lcil_ros.inspection.findings import problem, report
 from lcil_ros.inspection.python import shortcomings
 from lcil_ros.inspection.sensor_checks import lost_share
 from lcil_ros.inspection.survey import Endpoint, Topic
+from lcil_ros.nodes.processes import is_news
 from surveys import (
     ARRAY,
     IMAGE,
@@ -173,7 +174,7 @@ def test_each_requirement_is_found_where_it_is_installed():
 
 def test_libraries_that_are_missing_or_too_old_are_named():
     lacks = shortcomings("pyyaml>=1\nno-such-library>=1\nnumpy>=999  # why\n")
-    assert lacks == ["no-such-library is missing", f"numpy is {np.__version__}, not >=999"]
+    assert lacks == ["no-such-library: missing", f"numpy: version {np.__version__}, not >=999"]
 
 
 @pytest.mark.parametrize("arguments", [["doctor", "--robot", "yard", "--json"], ["run"]])
@@ -183,9 +184,15 @@ def test_an_installed_program_explains_a_python_without_libraries(arguments):
     ended = subprocess.run(command, cwd=ROOT, capture_output=True, text=True)
     said = json.loads(ended.stdout)["findings"][0]["message"] if ended.stdout else ended.stderr
     assert bool(ended.stdout) == ("--json" in arguments)
-    assert ended.returncode == 1 and "torch is missing" in said and "Traceback" not in ended.stderr
+    assert ended.returncode == 1 and "torch" in said and "Traceback" not in ended.stderr
 
 
 def test_a_report_keeps_a_name_from_steering_the_terminal(capsys):
     assert report([problem("content", "arm", "no joint '\x1b[2J'", "rename it")], False) == 1
     assert "\x1b" not in capsys.readouterr().out and report([], True) == 0
+
+
+def test_of_the_nodes_that_fail_alike_only_the_first_says_so(monkeypatch, tmp_path):
+    assert is_news("no model") and is_news("no model")
+    monkeypatch.setenv("LCIL_COMPLAINTS", str(tmp_path))
+    assert [is_news(text) for text in ("no model", "no model", "no disk")] == [True, False, True]

@@ -118,6 +118,8 @@ def test_velocities_are_limited_by_speed_and_by_place():
 def test_an_array_s_meaning_and_order_are_never_guessed():
     action = unfinished(arm())["actions"]["forward"]
     assert action["command"] == action["joints"] == action["limits"] == FILL_IN
+    topics = arm() | {"/forward/gripper_commands": listener(ARRAY, "/forward")}
+    assert unfinished(topics, parameters=FORWARD)["actions"]["forward"]["joints"] == FILL_IN
 
 
 @pytest.mark.parametrize("text", ["", "<robot", '<robot><joint name="a" type="revolute"/></robot>'])

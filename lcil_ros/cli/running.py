@@ -3,7 +3,6 @@
 import signal
 import sys
 import time
-from contextlib import suppress
 from pathlib import Path
 
 from lcil_ros.core import Outcome
@@ -12,6 +11,8 @@ from lcil_ros.language.answers import is_stop
 from lcil_ros.language.words import checked_sentence
 from lcil_ros.nodes.processes import NodeProcesses, require_ros
 from lcil_ros.worlds import WORLDS
+
+_ENDINGS = (signal.SIGINT, signal.SIGTERM, signal.SIGHUP)
 
 
 def run(
@@ -101,16 +102,19 @@ def describe(outcome: Outcome, message: str) -> str:
 
 def end_on_signals() -> None:
     """A kill or a closed terminal unwinds as Ctrl-C does, so that nothing is left moving."""
-    for number in (signal.SIGINT, signal.SIGTERM, signal.SIGHUP):
+    for number in _ENDINGS:
         signal.signal(number, signal.default_int_handler)
 
 
 def _attend(nodes: NodeProcesses) -> None:
     """Waits for Ctrl-C or for a node to end, whose status becomes ours."""
-    end_on_signals()
-    with suppress(KeyboardInterrupt):
-        while not (ended := nodes.ended()):
-            time.sleep(0.1)
+    # An exception raised within Popen.poll can leave its lock held, and the last wait would hang.
+    signals: list[int] = []
+    for number in _ENDINGS:
+        signal.signal(number, lambda received, _: signals.append(received))
+    while not (ended := nodes.ended()) and not signals:
+        time.sleep(0.1)
+    if ended and not signals:
         if ended[1] < 0:
             nodes.check()
         sys.exit(ended[1])

@@ -41,10 +41,19 @@ def controller_of(survey: Survey, topic: str) -> str | None:
 
 
 def parameters_of(survey: Survey, topic: str) -> dict[str, Any]:
-    """Those of the topic's controller, or else of its only listener."""
-    nodes = {one.node for one in survey.topic(topic).listeners}
-    node = controller_of(survey, topic) or (nodes.pop() if len(nodes) == 1 else "")
-    return survey.parameters.get(node, {})
+    """Those of the topic's controller, or else of its only listener.
+
+    If that node takes such commands on several topics, its parameters may be for any of them.
+    """
+    listeners = survey.topic(topic).listeners
+    node = controller_of(survey, topic) or (listeners[0].node if len(listeners) == 1 else "")
+    ours = {(node, one.type) for one in listeners}
+    alike = [
+        other
+        for other in survey.topics.values()
+        if any((one.node, one.type) in ours for one in other.listeners)
+    ]
+    return survey.parameters.get(node, {}) if len(alike) == 1 else {}
 
 
 def joint_order(survey: Survey, topic: str) -> list[str]:

@@ -28,7 +28,8 @@ def topics_to_hear(robot: Robot, namespace: str, offered: Mapping[str, str]) -> 
 def diagnose(robot: Robot, survey: Survey, use_sim_time: bool) -> list[Finding]:
     clock = check_clock(survey, use_sim_time)
     if is_deserted(survey):
-        topics = [one.topic for one in (*robot.observations.values(), *robot.actions.values())]
+        topics = [seen.topic for seen in robot.observations.values()]
+        topics += [action.topic for action in robot.actions.values()]
         message = (
             "no robot is in sight: every topic is silent and nobody listens "
             f"({', '.join(map(survey.full_name, topics))})"

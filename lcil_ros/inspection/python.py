@@ -7,6 +7,7 @@ import shlex
 import shutil
 import subprocess
 import sys
+from collections import defaultdict
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from importlib import import_module, metadata
@@ -44,7 +45,10 @@ def shortcomings(requirements: str | None = None) -> list[str]:
     """Each library of a requirements file that is missing, broken, or of a wrong version."""
     text = _requirements_file().read_text("utf-8") if requirements is None else requirements
     lines = re.findall(r"^([\w.-]+)([^#;\n]*)", text, re.MULTILINE)
-    return list(filter(None, (_shortcoming(name, versions.strip()) for name, versions in lines)))
+    names = defaultdict(list)
+    for name, versions in lines:
+        names[_shortcoming(name, versions.strip())].append(name)
+    return [f"{', '.join(some)}: {lack}" for lack, some in names.items() if lack]
 
 
 @contextmanager
@@ -58,24 +62,24 @@ def explaining_missing_libraries() -> Iterator[None]:
         found = _verdict(sys.executable, lacks)
         if sys.argv[1:2] == ["doctor"]:
             sys.exit(report([found], "--json" in sys.argv))
-        sys.exit(f"lcil: {found.message}; {found.mend}")
+        sys.exit(f"lcil: {found.message}. To mend it, {found.mend}")
 
 
 def _shortcoming(name: str, versions: str) -> str:
     module = _MODULES.get(name, name.replace("-", "_"))
     try:
         if find_spec(module) is None:
-            return f"{name} is missing"
+            return "missing"
         if module in _COMPILED:
             import_module(module)
     except Exception as error:
-        return f"{name} does not load ({error})"
+        return f"does not load ({error})"
     # Another distribution may provide the module, and packaging comes with the requirements.
     with suppress(ImportError):
         from packaging.specifiers import SpecifierSet
 
         if not SpecifierSet(versions).contains(version := metadata.version(name), True):
-            return f"{name} is {version}, not {versions}"
+            return f"version {version}, not {versions}"
     return ""
 
 
@@ -86,8 +90,8 @@ def _verdict(python: str, lacks: list[str]) -> Finding:
     return problem(
         "python",
         "python",
-        f"in {python}, {', '.join(lacks)}",
-        f"activate the virtual environment in this terminal, or in one run: {install}",
+        f"{python} lacks libraries. {'; '.join(lacks)}",
+        f"activate the virtual environment in this terminal, or install them in one: {install}",
     )
 
 
@@ -111,4 +115,4 @@ def _shortcomings_of(python: str) -> list[str]:
         ended = subprocess.run([python, "-c", _PROBE], capture_output=True, timeout=_PROBE_S)
         return list(json.loads(ended.stdout.splitlines()[-1]))
     except (OSError, subprocess.TimeoutExpired, IndexError, ValueError):
-        return ["lcil_ros itself does not load"]
+        return ["lcil_ros: does not load"]

@@ -11,11 +11,13 @@ from helpers import outside
 from lcil_ros.episodes.bags import open_bag
 from lcil_ros.episodes.folder import list_episodes, read_info
 from lcil_ros.episodes.replay import read_episode
+from lcil_ros.episodes.silence import measured_hold, measured_speed
 from lcil_ros.errors import InputError
 from lcil_ros.robot.messages import MessageTypes, stamp_fields
 from recordings import (
     EPOCH_NS,
     JOINTS,
+    ODOMETRY,
     ROVER,
     TWIST,
     import_bag,
@@ -115,6 +117,26 @@ def test_a_speed_lasts_as_long_as_the_robot_followed_it(capsys, tmp_path, stops_
     assert_labels(episode, lambda time: speed_at(time, stops_after))
     assert episode.sentences == ("drive on", "go ahead") and episode.ticks[0] == 5
     np.testing.assert_allclose(episode.observations["odometry"][:, 0], episode.held[:, 0], 1e-6)
+
+
+@pytest.mark.parametrize("field", ["twist.twist.linear.x", "pose.pose.position.x"])
+@pytest.mark.parametrize(
+    ("stops_after", "blocked", "wanted"), [(0.5, 0, 0.6), (np.inf, 0, np.inf), (np.inf, 1, np.inf)]
+)
+def test_the_hold_is_measured_through_noise_braking_and_a_wall(
+    tmp_path, field, stops_after, blocked, wanted
+):
+    times, speeds = np.arange(180) / 30, [0.0]
+    for time in times[1:]:
+        goal = speed_at(time, stops_after) * (not blocked or not 1.2 < time < 2.55)
+        speeds.append(speeds[-1] + np.clip(goal - speeds[-1], -0.05, 0.05))
+    noise = np.random.default_rng(0).normal(0, 0.01, len(times))
+    values = speeds + noise if "twist" in field else (np.cumsum(speeds) + noise) / 30
+    odometry = [(t, "/odom", ODOMETRY, {field: v}) for t, v in zip(times, values, strict=True)]
+    with open_bag(write_bag(tmp_path / "bag", odometry)) as bag:
+        measured = measured_speed(bag, standard_types(), "/odom", [])
+    silences = np.array([[0.55, 2.55], [2.55, 4.55]])
+    assert measured_hold(silences, *measured) == pytest.approx(wanted, abs=0.06)
 
 
 def test_without_a_measured_speed_the_stops_decide_or_the_user(capsys, tmp_path):

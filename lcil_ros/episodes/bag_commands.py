@@ -32,6 +32,8 @@ class Group:
         self.topic = topics.commands_of(self.action)
         self.full_name, self.type = topics.resolve(self.topic), topics.type_of(self.topic)
         self.hold_s, self.fault, self.was_commanded = math.inf, "", False
+        sources = robot.position_sources(name)
+        self.measured_by = {one: sources[one][0] for one in self.action.fields if one in sources}
         self._robot, self._topics, self._types = robot, topics, types
         self._is_teleop = self.topic != self.action.topic
         self._read = self._reader()

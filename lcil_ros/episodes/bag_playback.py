@@ -126,4 +126,4 @@ class Playback:
     def _measured(self, group: Group) -> Array | None:
         if not group.action.is_position:
             return None
-        return self._streams.positions(group.action.fields, self._origin + self._now)
+        return self._streams.positions(group.measured_by, self._origin + self._now)

@@ -1,7 +1,7 @@
 """An episode's pictures at the size at which they were recorded, one at a time."""
 
 from bisect import bisect_right
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Iterator
 from typing import Any
 
@@ -46,21 +46,26 @@ def full_pictures(
 
 def _messages(bag: Bag, topic: str, used: list[tuple[float, int]]) -> Iterator[bytes]:
     """The message of each (time, checksum) or, if the recorder lost it, the one before."""
-    index = [(time, checksum(raw)) for _, time, raw in bag.messages([topic])]
-    recorded = {mark for _, mark in index}
-    wanted = [
-        mark if mark in recorded else index[max(0, bisect_right(index, (time, 2**32)) - 1)][1]
-        for time, mark in used
-    ]
+    times, places = [], defaultdict(list)
+    for at, (_, time, raw) in enumerate(bag.messages([topic])):
+        times.append(time)
+        places[checksum(raw)].append(at)
+    wanted = []
+    for time, mark in used:
+        before = max(0, bisect_right(times, time) - 1)
+        # Of equal messages the nearest is taken, so that none has to be kept for long.
+        equal = places.get(mark, [before])
+        after = bisect_right(equal, before)
+        wanted.append(min(equal[max(0, after - 1) : after + 1], key=lambda at: abs(at - before)))
     uses_left, waiting = Counter(wanted), dict[int, bytes]()
-    stream = zip(index, bag.messages([topic]), strict=True)
-    for mark in wanted:
-        while mark not in waiting:
-            (_, found), (_, _, raw) = next(stream)
-            if uses_left[found]:
-                waiting[found] = raw
-        uses_left[mark] -= 1
-        yield waiting[mark] if uses_left[mark] else waiting.pop(mark)
+    stream = enumerate(bag.messages([topic]))
+    for place in wanted:
+        while place not in waiting:
+            at, (_, _, raw) = next(stream)
+            if uses_left[at]:
+                waiting[at] = raw
+        uses_left[place] -= 1
+        yield waiting[place] if uses_left[place] else waiting.pop(place)
 
 
 def _pixels(seen: Observation, message: Any) -> Array:

@@ -148,9 +148,10 @@ def _check_rates(robot: Robot, played: Playback) -> None:
         if len(gaps := np.diff(played.arrivals[name])) < 2:
             continue
         if (usual := np.quantile(gaps, 0.75)) > seen.max_age_s + 1e-3:
+            roomy_s = math.ceil(round(25 * usual, 2)) / 10
             raise InputError(
                 f"observations.{name}: {seen.topic} comes every {usual:.2f} s, but its max_age_s "
-                f"is {seen.max_age_s:g}; give it max_age_s: {math.ceil(round(25 * usual, 2)) / 10:g}"
+                f"is {seen.max_age_s:g}; give it max_age_s: {roomy_s:g}"
             )
         regular = gaps[gaps <= seen.max_age_s + 1e-3]
         rate_hz = len(regular) / max(regular.sum(), 1e-9)

@@ -60,7 +60,8 @@ class DatasetWriter:
         chunk, file = divmod(number, _FILES_IN_A_CHUNK)
         place = {"chunk_index": chunk, "file_index": file}
         counted = np.arange(length, dtype=np.int64)
-        columns = {key: rows.astype(np.float32) for key, rows in vectors.items()} | {
+        columns: dict[str, Array] = {key: rows.astype(np.float32) for key, rows in vectors.items()}
+        columns |= {
             "timestamp": (counted / self._fps).astype(np.float32),
             "frame_index": counted,
             "episode_index": np.full_like(counted, number),
@@ -77,7 +78,7 @@ class DatasetWriter:
             "dataset_from_index": self.frames,
             "dataset_to_index": self.frames + length,
         }
-        parts = {"data": place, "meta/episodes": dict.fromkeys(place, 0)}
+        parts: dict[str, Any] = {"data": place, "meta/episodes": dict.fromkeys(place, 0)}
         for key in self._video_keys():
             times = {"from_timestamp": 0.0, "to_timestamp": length / self._fps}
             parts[f"videos/{key}"] = place | times

@@ -59,7 +59,7 @@ def _figure(rebuilt: Rebuilt, title: str) -> Figure:
         axes.set(ylabel=f"action: {name}" if at < len(robot.actions) else name)
         for marked, colour in zip(marks, _SHADES.values(), strict=True):
             edges = np.flatnonzero(np.diff(marked, prepend=False, append=False)).reshape(-1, 2)
-            spans = [(times[a], times[min(b, len(times) - 1)] - times[a]) for a, b in edges]
+            spans = [(start, end - start) for start, end in times.take(edges, mode="clip")]
             axes.broken_barh(
                 spans, (0, 1), transform=axes.get_xaxis_transform(), color=colour, alpha=0.15
             )

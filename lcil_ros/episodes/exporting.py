@@ -32,6 +32,8 @@ def export_lerobot(
     target = out.resolve()
     if target.exists() and not (target.is_dir() and not any(target.iterdir())):
         raise InputError(f"{out} exists already; give -o a new or empty folder")
+    if target == Path.cwd():
+        raise InputError("-o would replace the folder that you are in; give a new one inside it")
     if any(target.is_relative_to((data / part).resolve()) for part in (KEPT, IN_PROGRESS)):
         raise InputError(f"{out} is among the episodes; give -o a folder elsewhere")
     target.parent.mkdir(parents=True, exist_ok=True)

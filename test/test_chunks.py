@@ -1,4 +1,4 @@
-"""Demonstrations that go round a post on either side, and an arm that takes positions."""
+"""Demonstrations that go round a post on either side."""
 
 import numpy as np
 import pytest
@@ -10,7 +10,6 @@ from lcil_ros.core import Frame, Outcome
 from lcil_ros.episodes.episode import Episode
 from lcil_ros.policies.flow import KNOTS, Chunks
 from lcil_ros.policies.imitation import ImitationPolicy
-from lcil_ros.policies.inputs import Preprocessor
 from lcil_ros.policies.model import load_model
 from lcil_ros.policies.plan import hand_over
 from lcil_ros.training.finetune import FineTuning
@@ -59,7 +58,7 @@ def drive(model, seed):
 @pytest.fixture(scope="module")
 def forked(tmp_path_factory):
     folder = tmp_path_factory.mktemp("forked") / "model"
-    train(SLIDER, TAKES, Recipe(steps=160)).save(folder)
+    train(SLIDER, TAKES, Recipe(steps=100)).save(folder)
     return load_model(folder)
 
 
@@ -81,16 +80,16 @@ def test_takes_that_agree_do_not_count_as_forks(yard_episodes):
     one_way = [shaky_take(seed, 1) for seed in range(24)]
     straight = [cart_episode("go", 0.4, seed) for seed in range(5)]
     for takes in (one_way, straight, yard_episodes[1]):
-        share = forking_share(takes, [0] * len(takes), Preprocessor.fit(takes), 10)
+        share = forking_share(takes, [0] * len(takes), 10)
         assert share <= MULTIMODAL_ABOVE
 
 
-def test_a_hand_over_keeps_to_its_side_and_fades_in():
+def test_a_hand_over_fades_in():
     ticks = np.ones((2 * KNOTS, 1))
-    chosen = hand_over(ticks[8:], np.array([-ticks, 1.3 * ticks, -0.2 * ticks]))
+    chosen = hand_over(ticks[8:], 1.3 * ticks)
     assert chosen[:4, 0] == pytest.approx([1.1, 1.2, 1.3, 1.3])
 
 
 @pytest.mark.parametrize("rate_hz", [10, 30, 100])
 def test_a_chunk_lasts_as_long_at_any_rate(rate_hz):
-    assert (Chunks.at(rate_hz, [True]).ticks[-1] + 1) / rate_hz == pytest.approx(1.6)
+    assert (Chunks.at(rate_hz, [True], False).ticks[-1] + 1) / rate_hz == pytest.approx(1.6)

@@ -160,9 +160,10 @@ def test_the_shipped_model_obeys_each_of_its_commands(shipped_model):
 
 
 @pytest.mark.skipif(not torch.cuda.is_available(), reason="needs a GPU")
-def test_cuda_trains_and_agrees_with_the_cpu(yard_episodes, tmp_path):
+@pytest.mark.parametrize("chunks", [False, True])
+def test_cuda_trains_and_agrees_with_the_cpu(yard_episodes, tmp_path, chunks):
     robot, episodes = yard_episodes
-    model = train(robot, episodes, Recipe(steps=20, device="auto"))
+    model = train(robot, episodes, Recipe(steps=20, device="auto", chunks=chunks))
     assert next(model.network.parameters()).is_cuda
     model.save(tmp_path / "model")
     runs = [predictions(one, episodes[0]) for one in (model, load_model(tmp_path / "model"))]

@@ -21,7 +21,7 @@ from lcil_ros.policies.imitation import ImitationPolicy
 from lcil_ros.policies.model import Model, load_model
 from lcil_ros.progress import tell
 from lcil_ros.training.yard_rig import Run, YardRig
-from lcil_ros.worlds.yard.changes import OBSTACLE, STRANGER
+from lcil_ros.worlds.yard.changes import CHANGES, OBSTACLE, STRANGER
 from lcil_ros.worlds.yard.scene import FIELD_OF_VIEW, sightings
 from lcil_ros.worlds.yard.teacher import TAUGHT_TARGETS
 from lcil_ros.worlds.yard.world import STEP_S

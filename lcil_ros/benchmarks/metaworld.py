@@ -63,11 +63,11 @@ def measure(seed: int) -> dict[str, float]:
 
 def demonstrations(robot: Robot, first_seed: int) -> list[Episode]:
     """The experts fail now and then. As a person would, it discards those takes."""
-    tried = ((_demonstrate(robot, task, seed) for seed in count(first_seed)) for task in TAUGHT)
+    tried = ((demonstrate(robot, task, seed) for seed in count(first_seed)) for task in TAUGHT)
     return [take for takes in tried for take in islice(filter(None, takes), DEMONSTRATIONS)]
 
 
-def _demonstrate(robot: Robot, task: str, seed: int) -> Episode | None:
+def demonstrate(robot: Robot, task: str, seed: int) -> Episode | None:
     arm = Arm()
     arm.reset(seed, {"task": task})
     teacher, seen, commands = Teacher(arm), list[dict[str, Array]](), [arm.resting]

@@ -26,6 +26,8 @@ from lcil_ros.training.trainer import Recipe, train
 
 COMMAND = "push the block into place"
 EPISODES, MAX_STEPS = 200, 300
+# The median score at which the humans' takes end. Beyond it, the robot has been shown little.
+HUMAN_SCORE = 0.9
 # Distances are in the simulator's pixels. The pusher may go anywhere within one tick.
 ROBOT = parse_spec(
     """
@@ -66,13 +68,15 @@ def measure(seed: int) -> dict[str, float]:
     seeds = range(10**6 * (1 + seed), 10**6 * (1 + seed) + EPISODES)
     alone, watched = (pushes(model, seeds, asking) for asking in (False, True))
     scores, asked = np.array([one.score for one in alone]), np.array([one.asked for one in watched])
+    early = asked & (np.array([one.score for one in watched]) < HUMAN_SCORE)
     milliseconds = 1000 * np.concatenate([one.tick_seconds for one in alone])
     return {
         "score": scores.mean(),
         "score_interval": 1.96 * scores.std() / EPISODES**0.5,
         "success": np.mean(scores >= 1, dtype=float),
         "train_s": train_s,
-        "false_requests": asked[scores >= 1].mean(),
+        "false_requests": np.mean(early[scores >= HUMAN_SCORE]),
+        "requests": asked.mean(),
         "failures": np.sum(scores < 0.8, dtype=float),
         "failures_caught": asked[scores < 0.8].sum(),
         "step_p50_ms": float(np.percentile(milliseconds, 50)),

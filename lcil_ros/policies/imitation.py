@@ -13,7 +13,7 @@ from lcil_ros.policies.engine import Engine
 from lcil_ros.policies.familiarity import Watch
 from lcil_ros.policies.inputs import track_of
 from lcil_ros.policies.model import Model
-from lcil_ros.policies.plan import Plan
+from lcil_ros.policies.plan import FOLLOWED_KNOTS, Plan
 from lcil_ros.policies.vision import FEATURES
 
 # A run may take this many times as long as the task's longest demonstration.
@@ -112,10 +112,12 @@ class ImitationPolicy:
             rows = zip(given, vector, track.commands, strict=True)
             actions = np.array([self._plan.next_command(*row) for row in rows])
         actions = self._manifest.preprocessor.action.undo(actions)
-        predictions = []
+        predictions, chunks = [], self._manifest.chunks
+        # A gripper must be let finish closing.
+        patience = FOLLOWED_KNOTS * chunks.spacing if chunks else _DONE_TICKS
         for at, chance in enumerate(chances.tolist()):
             self._done_for = self._done_for + 1 if chance > 0.5 else 0
             own = {name: float(values[at]) for name, values in doubts.items()}
             own |= self.model.looks.doubts(inputs[at].images)
-            predictions.append(Prediction(actions[at], own, self._done_for >= _DONE_TICKS))
+            predictions.append(Prediction(actions[at], own, self._done_for >= patience))
         return predictions

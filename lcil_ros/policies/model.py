@@ -103,6 +103,10 @@ class Manifest(BaseModel):
         return float(self.fingerprint["rate_hz"])
 
     @property
+    def has_positions(self) -> bool:
+        return bool(self.chunks and any(self.chunks.relative))
+
+    @property
     def episodes(self) -> set[str]:
         return {*self.trained_on, *self.held_out}
 

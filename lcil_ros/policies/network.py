@@ -6,7 +6,7 @@ import torch
 from torch import Tensor, nn
 
 from lcil_ros.policies.bayesian import Perceptron
-from lcil_ros.policies.flow import Chunks, FlowHead
+from lcil_ros.policies.flow import MAX_AGE, Chunks, FlowHead
 from lcil_ros.policies.inputs import Preprocessor
 from lcil_ros.policies.presets import Preset
 from lcil_ros.policies.sentence import SentenceDecoder, SentenceEncoder, SlotGate
@@ -73,6 +73,14 @@ class Network(nn.Module):
         outputs = len(preprocessor.action.mean) + 1
         self.head = Perceptron([inputs, HIDDEN, HIDDEN, outputs], preset.bayesian)
         self.flow = chunks and FlowHead(chunks, state, preprocessor.waves, preset.window, others)
+        self.has_positions = bool(chunks and any(chunks.relative))
+        # The sum of a run's positions means nothing, unlike that of its speeds.
+        ceiling = torch.full((width,), torch.inf)
+        if chunks:
+            sums = [0.0 if position else torch.inf for position in chunks.relative]
+            ceiling[self._ticks :] = torch.tensor([MAX_AGE, *sums])
+        self.ceiling: Tensor
+        self.register_buffer("ceiling", ceiling, persistent=False)
 
     def hidden_weights(self) -> list[Tensor]:
         """Those of the convolutions, and of all but the last layer of the head."""
@@ -111,6 +119,8 @@ class Network(nn.Module):
         drawn: list[Tensor] | None = None,
     ) -> Outputs:
         """`heard` is the context, or what the gate lets through of it."""
+        if self.flow:
+            vector = vector.minimum(self.ceiling).maximum(-self.ceiling)
         angles = [frequency * vector[:, self._newest] for frequency in self._frequencies]
         waves = [wave for angle in angles for wave in (angle.sin(), angle.cos())]
         joined = torch.cat([*(one.flatten(1) for one in keypoints), vector, *waves, heard], dim=1)

@@ -6,11 +6,10 @@ import torch
 from lcil_ros.core import Array
 from lcil_ros.policies.flow import KNOTS, Chunks, FlowHead
 
-# Of each chunk. The rest is only there to make the start purposeful, and to choose the next by.
+# Of each chunk. The rest is only there to make the start purposeful.
 FOLLOWED_KNOTS = 4
-_CANDIDATES = 8
 # Less noise than in training keeps to the likelier ways, and sheds a human's jerks.
-_NOISE = 0.6
+_NOISE = 0.9
 
 
 class Plan:
@@ -32,27 +31,22 @@ class Plan:
 
     @torch.inference_mode()
     def _draw(self, given: Array, vector: Array, held: Array) -> Array:
-        """(candidates, ticks, fields): straight lines from the command in force through knots."""
-        noise = _NOISE * self._rng.standard_normal((_CANDIDATES, KNOTS, len(held)), np.float32)
-        inputs = (torch.from_numpy(one) for one in (given[None], vector[None], noise))
+        """(ticks, fields): straight lines from the command in force through the knots."""
+        noise = _NOISE * self._rng.standard_normal((KNOTS, len(held)), np.float32)
         device = self._head.reach.device
-        knots = self._head.draw(*(one.to(device) for one in inputs)).cpu().numpy()
-        before = np.concatenate([np.broadcast_to(held, knots[:, :1].shape), knots[:, :-1]], axis=1)
-        shares = np.arange(1, self._chunks.spacing + 1)[:, None] / self._chunks.spacing
-        lines = before[:, :, None] + shares * (knots - before)[:, :, None]
-        return np.asarray(lines.reshape(_CANDIDATES, -1, len(held)))
+        inputs = (torch.from_numpy(one[None]).to(device) for one in (given, vector, noise))
+        knots, ticks = self._head.draw(*inputs)[0].cpu().numpy(), self._chunks.ticks
+        columns = np.vstack([held, knots]).T
+        return np.array([np.interp(range(ticks[-1] + 1), [-1, *ticks], one) for one in columns]).T
 
 
-def hand_over(rest: Array | None, candidates: Array) -> Array:
-    """The candidate nearest to the `rest` (ticks, fields) of the last chunk, faded in from that.
+def hand_over(rest: Array | None, chunk: Array) -> Array:
+    """Fades from the `rest` of the last chunk into the next, up to its first knot.
 
-    Blending any two chunks could average two ways round a thing. The nearest goes the same way.
+    A longer blend could average two ways round a thing. Both are (ticks, fields).
     """
     if rest is None:
-        return np.asarray(candidates[0])
-    gaps = np.square(candidates[:, : len(rest)] - rest).sum(axis=(1, 2))
-    chosen = candidates[gaps.argmin()].copy()
-    fade = len(chosen) // KNOTS
+        return chunk
+    fade = len(chunk) // KNOTS
     share = np.arange(1, fade + 1)[:, None] / (fade + 1)
-    chosen[:fade] = rest[:fade] + share * (chosen[:fade] - rest[:fade])
-    return np.asarray(chosen)
+    return np.vstack([rest[:fade] + share * (chunk[:fade] - rest[:fade]), chunk[fade:]])

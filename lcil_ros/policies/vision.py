@@ -10,6 +10,7 @@ KEYPOINTS = 8
 # The command chooses what these keypoints look for. The others serve every command alike.
 _COMMANDED = 2
 FEATURES = 4 * KEYPOINTS
+COMMANDED_PLACES = slice(2 * _COMMANDED)
 _BANDS = 3
 
 

@@ -108,7 +108,7 @@ class Dataset:
         self._is_new = np.array([is_new for _, is_new in rows])
         self._states = stored([track.states for track in self.tracks])
         for pictures in self._pictures:
-            pictures.finish(manifest.backbone)
+            pictures.finish(manifest.backbone, manifest.has_positions)
         self._vectors, self._windows, self._chunks = map(stored, (vectors, windows, chunks))
         self._actions = stored([scales.action.apply(episode.actions) for episode in episodes])
         self._done = stored(

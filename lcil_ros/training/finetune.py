@@ -16,8 +16,8 @@ from lcil_ros.training.dataset import Dataset
 from lcil_ros.training.gestures import mark_gestures
 from lcil_ros.training.trainer import complete, describe_tasks, optimise, vocabulary
 
-# Without a camera or chunks, a step costs a tenth as much.
-STEPS, STEPS_WITHOUT_CAMERA = 450, 1500
+# Without a camera a step costs a tenth as much, and with chunks twice as much.
+STEPS, STEPS_WITHOUT_CAMERA, STEPS_OF_CHUNKS = 450, 1500, 250
 # Steps of a broken-off attempt count, up to this share. The newest episode needs the rest.
 _MAX_CREDIT = 1 / 3
 LEARNING_RATE = 2e-3
@@ -85,8 +85,8 @@ class FineTuning:
             if progress:
                 progress(done, total, loss)
 
-        cheap = not (self.network.eyes or self.network.flow)
-        steps = steps or (STEPS_WITHOUT_CAMERA if cheap else STEPS)
+        usual = STEPS if self.network.eyes else STEPS_WITHOUT_CAMERA
+        steps = steps or (STEPS_OF_CHUNKS if self.network.flow else usual)
         steps -= min(self._steps_done, int(_MAX_CREDIT * steps))
         rng = np.random.default_rng([self.manifest.seed, len(self.manifest.trained_on)])
         device = next(self.network.parameters()).device

@@ -18,14 +18,13 @@ _SAME = 0.3
 # Two futures are opposed where a field's mean is this many standard deviations on either side of 0.
 _OPPOSED = 0.7
 # Above this share of takes with a fork, one answer to each view is not enough.
-MULTIMODAL_ABOVE = 0.3
+MULTIMODAL_ABOVE = 0.2
 
 
-def forking_share(
-    episodes: Sequence[Episode], tasks: Sequence[int], scales: Preprocessor, rate_hz: float
-) -> float:
+def forking_share(episodes: Sequence[Episode], tasks: Sequence[int], rate_hz: float) -> float:
     """Of the takes of the task that has most forks. Commands are taken to be speeds."""
     own = [[e for e, its in zip(episodes, tasks, strict=True) if its == at] for at in set(tasks)]
+    scales = Preprocessor.fit(episodes)
     return max(_share(takes, scales, rate_hz) for takes in own)
 
 

@@ -24,7 +24,7 @@ _VIEWS = 200
 
 
 def mark_gestures(manifest: Manifest, episodes: Sequence[Episode], tasks: Sequence[int]) -> None:
-    if manifest.chunks and any(manifest.chunks.relative):
+    if manifest.has_positions:
         # Positions differ little between takes even where the camera decides them.
         return
     for at, task in enumerate(manifest.tasks):

@@ -4,11 +4,11 @@ import torch
 from torch import Tensor
 from torch.nn import functional
 
-from lcil_ros.policies.flow import FlowHead
 from lcil_ros.policies.network import Network
 from lcil_ros.policies.sentence import SLOTS
 from lcil_ros.policies.vision import CameraEncoder
 from lcil_ros.training.augmentation import vary
+from lcil_ros.training.chunk_loss import chunk_loss
 from lcil_ros.training.dataset import Batch
 
 # The KL term is tempered: at full weight a few thousand ticks cannot move weights off the prior.
@@ -17,11 +17,7 @@ SENTENCE_WEIGHT = 0.1
 DONE_WEIGHT = 0.5
 GROUNDING_WEIGHT = 0.5
 WORDING_WEIGHT = 0.1
-FLOW_WEIGHT = 2.0
-# Pictures are dear, so each of a small batch is used with several draws of the noise.
-_FLOW_ROWS = 256
-# In standard deviations.
-_SHIFT = 0.02
+CHUNK_WEIGHT = 2.0
 # The recent past predicts the next command so well that a network would learn to carry on, and not
 # to look or listen. So with a camera, or several commands, the past is noisy, and the second half
 # of a batch gets that of the first. A row without sight keeps its progress.
@@ -47,7 +43,8 @@ def imitation_loss(network: Network, batch: Batch, ticks: int) -> Tensor:
     half = len(vector) // 2
     past = torch.arange(len(vector), device=vector.device) % half
     for eye, images in zip(network.eyes, batch.features or batch.images, strict=True):
-        images, sought = images if eye.backbone else vary(images), eye.sought(context)
+        images = images if eye.backbone else vary(images, network.has_positions)
+        sought = eye.sought(context)
         # The gradient through the newest image is enough, at a third of the cost.
         with torch.no_grad():
             earlier = images[:half, :-1].unbind(1)
@@ -58,17 +55,25 @@ def imitation_loss(network: Network, batch: Batch, ticks: int) -> Tensor:
             elsewhere = eye(scene.detach()[torch.randperm(len(scene))], sought)[:, None]
             seen = torch.where(batch.blind[..., None], elsewhere + torch.randn_like(seen), seen)
         keypoints.append(seen)
-        if network.encoder or network.one_hot:
+        # A base turns to face its subject. An arm's camera sees every subject alike.
+        if (network.encoder or network.one_hot) and not network.has_positions:
             loss = loss + GROUNDING_WEIGHT * _grounding_loss(eye.grounding(scene, contexts), batch)
     if network.flow:
-        loss = loss + FLOW_WEIGHT * _flow_loss(network.flow, keypoints, batch, context)
-    if keypoints or batch.tasks.min() < batch.tasks.max():
+        loss = loss + CHUNK_WEIGHT * chunk_loss(network.flow, keypoints, batch, context)
+    if keypoints and network.has_positions:
+        # An arm's pose is no mere past: it says when the task is done.
+        vector = vector + VECTOR_NOISE * torch.randn_like(vector)
+    elif keypoints or batch.tasks.min() < batch.tasks.max():
         false = vector[past] + VECTOR_NOISE * torch.randn_like(vector)
         vector = torch.where(network.of_the_past | ~batch.blind, false, vector)
-    if keypoints:
+    if keypoints and not network.has_positions:
         context = context * (batch.blind | (torch.rand_like(context[:, :1]) > CONTEXT_DROPOUT))
     outputs = network(keypoints, vector, context)
-    loss = loss + functional.smooth_l1_loss(outputs.action, batch.action, beta=0.2)
+    wanted = batch.action
+    if network.flow:
+        # Where an arm is can be read off the arm. Where it is going makes the camera find the goal.
+        wanted = wanted.lerp(batch.chunk[:, -1], network.flow.relative)
+    loss = loss + functional.smooth_l1_loss(outputs.action, wanted, beta=0.2)
     loss = loss + DONE_WEIGHT * functional.binary_cross_entropy_with_logits(
         outputs.done, batch.done
     )
@@ -81,20 +86,6 @@ def imitation_loss(network: Network, batch: Batch, ticks: int) -> Tensor:
     if network.decoder and torch.rand(()) < _DECODED_WORDS / longest:
         loss = loss + SENTENCE_WEIGHT * network.decoder.loss(contexts, batch.sentences)
     return loss + KL_WEIGHT * network.head.kl() / ticks
-
-
-def _flow_loss(flow: FlowHead, keypoints: list[Tensor], batch: Batch, context: Tensor) -> Tensor:
-    """A row is shifted a little while its chunk is not, which shows how to get back on course."""
-    rows, state, fields = *batch.state.shape, batch.action.shape[1]
-    window = (batch.vector.shape[1] - 1 - fields) // (state + fields)
-    size = 2 * _SHIFT * torch.rand_like(context[:, :1])
-    shifts = [
-        (size * torch.randn_like(one)).repeat(1, window) for one in (batch.state, batch.action)
-    ]
-    progress = VECTOR_NOISE * torch.randn_like(batch.vector[:, -1 - fields :])
-    vector = batch.vector + torch.cat([*shifts, progress], dim=1)
-    given = flow.given(keypoints, vector, context)
-    return flow.loss(given, vector, batch.chunk, max(1, _FLOW_ROWS // rows))
 
 
 def _gate_loss(network: Network, vector: Tensor, context: Tensor, action: Tensor) -> Tensor:

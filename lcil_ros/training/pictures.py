@@ -29,7 +29,7 @@ class Pictures:
         stored[:] = image
         return np.asarray(stored)
 
-    def finish(self, backbone: str) -> None:
+    def finish(self, backbone: str, precise: bool) -> None:
         """Runs the backbone, if one is named, once over one variation of each picture."""
         self._images = self._near(self._images)
         if not backbone:
@@ -37,7 +37,7 @@ class Pictures:
         cells = [side // CELL_PIXELS for side in self._images.shape[1:3]]
         features = torch.from_numpy(roomy_array((len(self._images), *cells, WIDTH), np.float16))
         for rows in torch.randperm(len(features)).split(_BATCH):
-            varied = vary(self._images[rows, None].to(self._device))[:, 0]
+            varied = vary(self._images[rows, None].to(self._device), precise)[:, 0]
             features[rows] = patch_features(backbone, varied).half().cpu()
         self._features = self._near(features)
 

@@ -44,9 +44,11 @@ LEARNING_RATE = 4e-3
 HELD_OUT_SHARE = 0.15
 MIN_STEPS, MAX_STEPS, MAX_STEPS_WITH_CAMERA = 800, 2800, 2200
 _PASSES = 45
-# Chunks take longer to learn, and from a state alone they repay far more steps.
-MIN_CHUNK_STEPS, MAX_CHUNK_STEPS, _CHUNK_PASSES = 1000, 5000, 15
-_CHUNK_DECAY = 0.1
+# From a state alone, more steps than this learn the takes' chunks by heart.
+_CHUNK_STEPS, _CHUNK_PASSES, _MIN_CHUNK_STEPS_WITH_CAMERA = (600, 3000), 65, 1500
+_CHUNK_DECAY, _CHUNK_LEARNING_RATE = 0.2, 3e-3
+# Varied takes are each worth more to training than a further one is to calibration.
+_MAX_HELD_OUT_OF_CHUNKS = 10
 _SCENE_BATCHES = 40
 
 
@@ -80,16 +82,16 @@ def _fit(
     torch.manual_seed(recipe.seed)
     rng = np.random.default_rng(recipe.seed)
     wordings, tasks = group_into_tasks([episode.sentences for episode in episodes])
-    held_out = hold_out(tasks, rng)
-    fitted = [at for at in range(len(episodes)) if at not in held_out]
-    scales = Preprocessor.fit([episodes[at] for at in fitted])
     chunked = recipe.chunks
     if chunked is None:
         # The baselines stay plain regression wherever that can work.
         chunked = robot.is_position.any() or (
-            preset.decoder
-            and forking_share(episodes, tasks, scales, robot.rate_hz) > MULTIMODAL_ABOVE
+            preset.decoder and forking_share(episodes, tasks, robot.rate_hz) > MULTIMODAL_ABOVE
         )
+    held_out = hold_out(tasks, rng, _MAX_HELD_OUT_OF_CHUNKS if chunked else len(tasks))
+    fitted = [at for at in range(len(episodes)) if at not in held_out]
+    scales = Preprocessor.fit([episodes[at] for at in fitted])
+    chunks = Chunks.at(robot.rate_hz, robot.is_position.tolist(), bool(scales.cameras))
     reads_words = preset.condition == "sentence"
     manifest = Manifest(
         policy=recipe.policy.lower(),
@@ -98,7 +100,7 @@ def _fit(
         fingerprint=robot.fingerprint,
         tasks=describe_tasks(wordings, episodes, tasks, robot.rate_hz),
         clauses=2 * sum(has_clauses(phrase_of(task[0])) for task in wordings) > len(wordings),
-        chunks=Chunks.at(robot.rate_hz, robot.is_position.tolist()) if chunked else None,
+        chunks=chunks if chunked else None,
         backbone=backbone_named(recipe.vision) if scales.cameras else "",
         text_encoder=recipe.text_encoder,
         word_width=word_width(recipe.text_encoder) if reads_words else 0,
@@ -116,15 +118,17 @@ def _fit(
     if network.flow:
         network.flow.fit_scales(*dataset.vectors_and_chunks())
     steps = recipe.steps or _steps(network, len(dataset))
-    optimise(network, dataset, steps, LEARNING_RATE, rng, progress)
+    rate = _CHUNK_LEARNING_RATE if network.flow else LEARNING_RATE
+    optimise(network, dataset, steps, rate, rng, progress)
     return complete(manifest, network, dataset, episodes, tasks, rng)
 
 
 def _steps(network: Network, ticks: int) -> int:
     if network.flow and not network.eyes:
-        return min(max(_CHUNK_PASSES * ticks // BATCH, MIN_CHUNK_STEPS), MAX_CHUNK_STEPS)
+        return int(np.clip(_CHUNK_PASSES * ticks // BATCH_OF_COMMANDS, *_CHUNK_STEPS))
     most = MAX_STEPS_WITH_CAMERA if network.eyes else MAX_STEPS
-    return min(max(_PASSES * ticks // BATCH, MIN_CHUNK_STEPS if network.flow else MIN_STEPS), most)
+    least = _MIN_CHUNK_STEPS_WITH_CAMERA if network.flow else MIN_STEPS
+    return min(max(_PASSES * ticks // BATCH, least), most)
 
 
 def complete(
@@ -138,7 +142,10 @@ def complete(
     """Makes a trained network a model: finds what is familiar to it, and when it should ask."""
     batches = [dataset.sample(BATCH, rng) for _ in range(_SCENE_BATCHES)]
     # What the network has learned to ignore is nothing new, so the pictures vary as in training.
-    varied = [[vary(images[:, -1:])[:, 0].byte() for images in one.images] for one in batches]
+    varied = [
+        [vary(images[:, -1:], network.has_positions)[:, 0].byte() for images in one.images]
+        for one in batches
+    ]
     scenes = [_scenes(network, *pair) for pair in zip(varied, batches, strict=True)]
     familiarity = Familiarity.fit(np.concatenate(scenes), dataset.tracks, manifest.rate_hz)
     plain = [[images[:, -1] for images in one.images] for one in batches]
@@ -163,13 +170,14 @@ def vocabulary(wordings: list[list[str]]) -> list[str]:
     return sorted({word for task in wordings for text in task for word in words(text)})
 
 
-def hold_out(tasks: Sequence[int], rng: np.random.Generator) -> list[int]:
+def hold_out(tasks: Sequence[int], rng: np.random.Generator, most: int) -> list[int]:
     """Whole episodes to keep from training: a share of each task that has three or more."""
     chosen: list[int] = []
     for task in sorted(set(tasks)):
         own = [at for at, one in enumerate(tasks) if one == task]
         if len(own) >= 3:
-            chosen += rng.permutation(own)[: max(1, round(HELD_OUT_SHARE * len(own)))].tolist()
+            count = min(max(1, round(HELD_OUT_SHARE * len(own))), most)
+            chosen += rng.permutation(own)[:count].tolist()
     return sorted(chosen)
 
 

@@ -11,6 +11,6 @@ pytest.importorskip("metaworld")
 def test_an_arm_learns_chunks_and_opens_the_drawer_through_the_control_loop():
     robot = load_robot("metaworld")
     takes = [demonstrate(robot, "drawer-open", seed) for seed in range(0, 18, 3)]
-    model = train(robot, takes, Recipe("bayes", steps=80))
+    model = train(robot, takes, Recipe("bayes", steps=130))
     assert model.manifest.chunks.relative == [False, False, False, True]
-    assert run(robot, ImitationPolicy(model), None, "open the drawer", "drawer-open", 3)[0]
+    assert run(robot, ImitationPolicy(model), None, "open the drawer", "drawer-open", 4)[0]

@@ -2,7 +2,7 @@
 
 from copy import deepcopy
 from functools import cache
-from typing import Any
+from typing import Any, Literal
 
 import numpy as np
 import torch
@@ -12,8 +12,8 @@ from torch.nn import functional
 from lcil_ros.errors import InputError, choices
 from lcil_ros.language.pretrained import load
 
-DINO = "facebook/dinov2-small"
-BACKBONES = {"cnn": "", "dinov2": DINO}
+Backbone = Literal["", "facebook/dinov2-small"]
+BACKBONES: dict[str, Backbone] = {"cnn": "", "dinov2": "facebook/dinov2-small"}
 WIDTH = 384
 # One patch for each square of this many pixels of the robot file's picture.
 CELL_PIXELS = 8
@@ -22,7 +22,7 @@ _BLOCKS = 6
 _MEAN, _DEVIATION = np.array([123.7, 116.3, 103.5]), np.array([58.4, 57.1, 57.4])
 
 
-def backbone_named(vision: str) -> str:
+def backbone_named(vision: str) -> Backbone:
     if vision.lower() not in BACKBONES:
         raise InputError(f"there is no vision '{vision}'; {choices(BACKBONES)}")
     return BACKBONES[vision.lower()]

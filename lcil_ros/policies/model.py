@@ -28,6 +28,7 @@ from lcil_ros.errors import InputError, choices
 from lcil_ros.files import draft_folder, replace_folder, share_folder
 from lcil_ros.language.tasks import TaughtTasks
 from lcil_ros.language.word_vectors import encoder_mark, word_vectors
+from lcil_ros.policies.backbone import Backbone
 from lcil_ros.policies.familiarity import Familiarity
 from lcil_ros.policies.flow import Chunks
 from lcil_ros.policies.inputs import Preprocessor, Scale, Window
@@ -74,7 +75,7 @@ class Manifest(BaseModel):
     combinations: list[str] = []
     clauses: bool = False
     chunks: Chunks | None = None
-    backbone: Literal["", "facebook/dinov2-small"] = ""
+    backbone: Backbone = ""
     text_encoder: str
     word_width: Annotated[int, Field(ge=0, le=16384)]
     encoder_mark: list[FiniteFloat]

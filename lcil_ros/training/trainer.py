@@ -85,7 +85,7 @@ def _fit(
     chunked = recipe.chunks
     if chunked is None:
         # The baselines stay plain regression wherever that can work.
-        chunked = robot.is_position.any() or (
+        chunked = bool(robot.is_position.any()) or (
             preset.decoder and forking_share(episodes, tasks, robot.rate_hz) > MULTIMODAL_ABOVE
         )
     held_out = hold_out(tasks, rng, _MAX_HELD_OUT_OF_CHUNKS if chunked else len(tasks))

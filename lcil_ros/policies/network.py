@@ -72,7 +72,8 @@ class Network(nn.Module):
         inputs += width + 2 * state * len(self._frequencies)
         outputs = len(preprocessor.action.mean) + 1
         self.head = Perceptron([inputs, HIDDEN, HIDDEN, outputs], preset.bayesian)
-        self.flow = chunks and FlowHead(chunks, state, preprocessor.waves, preset.window, others)
+        sizes = state, preprocessor.waves, preset.window, others
+        self.flow = FlowHead(chunks, *sizes) if chunks else None
         self.has_positions = bool(chunks and any(chunks.relative))
         # The sum of a run's positions means nothing, unlike that of its speeds.
         ceiling = torch.full((width,), torch.inf)

@@ -8,6 +8,7 @@ from lcil_ros.control.asking import Alarm
 from lcil_ros.control.controller import Controller
 from lcil_ros.core import Frame, Outcome
 from lcil_ros.episodes.episode import Episode
+from lcil_ros.policies.extent import Extent
 from lcil_ros.policies.flow import KNOTS, Chunks
 from lcil_ros.policies.imitation import ImitationPolicy
 from lcil_ros.policies.model import load_model
@@ -70,10 +71,23 @@ def test_takes_that_fork_are_learned_as_chunks_and_miss_the_post(forked):
     assert sum(arrived) >= 9
 
 
-def test_fine_tuning_keeps_the_chunks_and_their_scales(forked):
+def test_fine_tuning_keeps_the_chunks_and_the_extents(forked):
     tuned = FineTuning(forked, TAKES, [shaky_take(50, 1)]).run(steps=2)
     assert tuned.manifest.chunks == forked.manifest.chunks
-    assert tuned.network.flow.reach.equal(forked.network.flow.reach)
+    before, after = (model.manifest.tasks[0].extent for model in (forked, tuned))
+    assert (np.array(after.high) >= before.high).all() and after.moves == [True, True]
+
+
+def test_a_joint_that_was_never_moved_is_held_and_a_strange_pose_is_doubted():
+    chunks, rng = Chunks(spacing=1, slack=[0.1, 0.1, 0]), np.random.default_rng(0)
+    path = np.linspace([0, 1, 0], [1, 1, 0], 20) + rng.normal(0, 0.002, (20, 3)) * [1, 1, 0]
+    extent = Extent.of(
+        [Episode("raise", ("raise",), {}, path, path, np.ones(20, bool))], chunks, None
+    )
+    shut = np.array([0.5, 0.2, 0.3])
+    assert extent.confine(np.array([0.6, 0.9, 0.1]), shut, chunks).tolist() == [0.6, 0.2, 0]
+    assert extent.strangeness(np.array([1.2, 1, 5]), chunks) == 1
+    assert extent.strangeness(shut, chunks) == pytest.approx(1 + 8**2, rel=0.05)
 
 
 def test_takes_that_agree_do_not_count_as_forks(yard_episodes):
@@ -92,4 +106,6 @@ def test_a_hand_over_fades_in():
 
 @pytest.mark.parametrize("rate_hz", [10, 30, 100])
 def test_a_chunk_lasts_as_long_at_any_rate(rate_hz):
-    assert (Chunks.at(rate_hz, [True], False).ticks[-1] + 1) / rate_hz == pytest.approx(1.6)
+    assert (
+        Chunks.of(SLIDER.model_copy(update={"rate_hz": rate_hz})).ticks[-1] + 1
+    ) / rate_hz == pytest.approx(1.6)

@@ -48,12 +48,21 @@ def record_take(operator: "Operator", sentences: list[str], seconds: float | Non
     finally:
         teleop.release()
         health.close()
-        if not operator.recorder_is_running:
-            raise LcilError(
-                "the recorder has ended; the take so far is recovered when it starts again, "
-                "or by lcil train"
-            )
-        tell(operator.finish_demonstration(keep))
+        _finish(operator, keep)
+
+
+def _finish(operator: "Operator", keep: bool) -> None:
+    try:
+        if operator.recorder_is_running:
+            return tell(operator.finish_demonstration(keep))
+    except LcilError:
+        # DDS takes some seconds to notice that a node was killed.
+        if operator.recorder_is_running:
+            raise
+    raise LcilError(
+        "the recorder has ended; the take so far is recovered when it starts again, "
+        "or by lcil train"
+    )
 
 
 def _drive(

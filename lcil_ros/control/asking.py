@@ -16,6 +16,7 @@ REASONS = {
     "novelty": "the scene looks new",
     "colour": "the scene looks new: it has a colour that was never seen",
     "blur": "the scene looks new: the picture is blurred",
+    "pose": "this command was never shown from such a pose",
     "surprise": "the robot responds differently",
     "progress": "no progress",
 }

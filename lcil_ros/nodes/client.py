@@ -4,13 +4,14 @@ import math
 import os
 import time
 from collections.abc import Callable, Sequence
+from contextlib import suppress
 from typing import Any
 
 import rclpy
 from rclpy.action import ActionClient
 from rclpy.executors import SingleThreadedExecutor
 from rclpy.signals import SignalHandlerOptions
-from std_srvs.srv import SetBool
+from std_srvs.srv import SetBool, Trigger
 
 from lcil_ros.action import Execute
 from lcil_ros.core import Outcome
@@ -22,6 +23,7 @@ from lcil_ros.srv import StartDemonstration
 
 CONNECT_S = 20.0
 _REPLY_S = 30.0
+_LOST_REPLY_S = 0.3
 _LEARN_S = 600.0
 
 
@@ -96,6 +98,8 @@ class Operator:
     def execute(self, text: str) -> tuple[Outcome, str]:
         """Follows a command to its end. If the wait is broken off, the command is cancelled."""
         self.wait(self._execute.server_is_ready, "the control node; is lcil run going?", CONNECT_S)
+        # A node that has not yet found us would run the command, but lose its reply.
+        self.wait(lambda: self.statuses, "the control node; is lcil run going?", CONNECT_S)
         sent = self._execute.send_goal_async(Execute.Goal(command=text))
         try:
             ended = self._result(
@@ -104,7 +108,10 @@ class Operator:
             self.wait(lambda: ended.done() or not self._execute.server_is_ready(), "", math.inf)
             result = self._result(ended, "the control node, which has gone away", 1.0).result
         except KeyboardInterrupt:
-            self._result(self._result(sent, "the goal").cancel_goal_async(), "the cancel")
+            if sent.done():
+                self._result(sent.result().cancel_goal_async(), "the cancel")
+            else:
+                self._cancel_unanswered(sent)
             raise
         return Outcome(result.outcome), result.message
 
@@ -139,6 +146,12 @@ class Operator:
 
         self.wait(ended, "the learner", _LEARN_S)
         return str(self.learning[-1].detail)
+
+    def _cancel_unanswered(self, sent: Any) -> None:
+        """The goal may be running although its reply was lost."""
+        with suppress(LcilError):
+            self.wait(sent.done, "the goal", _LOST_REPLY_S)
+        self.call(Trigger, graph.CANCEL)
 
     def _result(self, future: Any, what: str, timeout_s: float = _REPLY_S) -> Any:
         self.wait(future.done, what, timeout_s)

@@ -5,13 +5,18 @@ Where demonstrations go round a thing on either side, it picks a side. Their mea
 
 from typing import Annotated
 
+import numpy as np
 import torch
 from pydantic import BaseModel, ConfigDict, Field
 from torch import Tensor, nn
 from torch.nn import functional
 
+from lcil_ros.robot.spec import Robot
+
 KNOTS = 16
 _KNOTS_PER_S = 10
+# Of a joint's range, and in radians.
+_SLACK_SHARE, _MAX_SLACK = 0.05, 0.15
 _DEPTH = 3
 _TIME_FREQUENCIES = (1.5, 3.0, 6.0, 12.0)
 _SOLVER_STEPS = 5
@@ -25,7 +30,8 @@ MAX_AGE = 1.5
 
 
 class Chunks(BaseModel):
-    """A chunk has KNOTS commands, `spacing` ticks apart. `relative` marks the position fields.
+    """A chunk has KNOTS commands, `spacing` ticks apart. `slack` is, for each field, the gap at
+    which two positions begin to differ; 0 marks a speed.
 
     The mean velocity of several `members` stalls less often where no take has been. It still
     leads to one way or the other, unlike the mean of their chunks.
@@ -34,15 +40,24 @@ class Chunks(BaseModel):
     model_config = ConfigDict(frozen=True)
 
     spacing: Annotated[int, Field(ge=1, le=50)]
-    relative: list[bool]
+    slack: list[Annotated[float, Field(ge=0, allow_inf_nan=False)]]
     width: Annotated[int, Field(ge=1, le=512)] = 192
     members: Annotated[int, Field(ge=1, le=8)] = 1
 
     @staticmethod
-    def at(rate_hz: float, relative: list[bool], cameras: bool) -> "Chunks":
-        """With cameras, the time of training is better spent on those."""
-        spacing = max(1, round(rate_hz / _KNOTS_PER_S))
-        return Chunks(spacing=spacing, relative=relative, members=1 if cameras else 3)
+    def of(robot: Robot) -> "Chunks":
+        """With cameras, the time of training is better spent on those than on more members."""
+        slack = np.minimum(_SLACK_SHARE * np.ptp(robot.action_limits, axis=0), _MAX_SLACK)
+        return Chunks(
+            spacing=max(1, round(robot.rate_hz / _KNOTS_PER_S)),
+            slack=(slack * robot.is_position).tolist(),
+            members=1 if any(seen.is_image for seen in robot.observations.values()) else 3,
+        )
+
+    @property
+    def relative(self) -> list[bool]:
+        """Which fields are positions."""
+        return [gap > 0 for gap in self.slack]
 
     @property
     def ticks(self) -> list[int]:

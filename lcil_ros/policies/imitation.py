@@ -86,7 +86,8 @@ class ImitationPolicy:
         empty = np.zeros((manifest.preset.window, FEATURES), np.float32)
         self._memories = [empty for _ in self._network.eyes]
         self._done_for = 0
-        flow = self._network.flow
+        flow, task = self._network.flow, manifest.task_with(instruction.task)
+        self._extent = task.extent if task else None
         self._plan = Plan(flow, manifest.chunks) if flow and manifest.chunks else None
 
     def predict(self, frame: Frame, held: Array) -> Prediction:
@@ -119,5 +120,12 @@ class ImitationPolicy:
             self._done_for = self._done_for + 1 if chance > 0.5 else 0
             own = {name: float(values[at]) for name, values in doubts.items()}
             own |= self.model.looks.doubts(inputs[at].images)
-            predictions.append(Prediction(actions[at], own, self._done_for >= patience))
+            action, held = actions[at], ticks[at][1]
+            if self._manifest.has_positions:
+                own["pose"] = (
+                    self._extent.strangeness(held, chunks) if chunks and self._extent else 1
+                )
+            if chunks and self._extent:
+                action = self._extent.confine(action, held, chunks)
+            predictions.append(Prediction(action, own, self._done_for >= patience))
         return predictions

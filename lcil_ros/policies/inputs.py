@@ -31,7 +31,7 @@ class Scale(BaseModel):
     deviation: list[PositiveFloat]
 
     @staticmethod
-    def fit(rows: Array, constant_below: float = 1e-4, floor: float = 0.0) -> "Scale":
+    def fit(rows: Array, constant_below: float = 1e-4, floor: float | Array = 0.0) -> "Scale":
         """A constant keeps its SI unit, so that it does not blow up when it later moves."""
         deviation = rows.std(axis=0, dtype=np.float64)
         return Scale(
@@ -51,6 +51,19 @@ def progress_scale(episodes: Sequence[Episode]) -> Scale:
     return Scale.fit(np.concatenate(progress))
 
 
+@dataclass(frozen=True)
+class Joint:
+    """A commanded position, and where it is measured.
+
+    Its deviation counts as `scale` at least, or a later task that moves it would go off the scale.
+    """
+
+    field: int
+    observation: str
+    column: int
+    scale: float
+
+
 class Preprocessor(BaseModel):
     """Which observations the network reads, and the statistics that standardise them.
 
@@ -68,7 +81,7 @@ class Preprocessor(BaseModel):
     progress: Scale
 
     @staticmethod
-    def fit(episodes: Sequence[Episode]) -> "Preprocessor":
+    def fit(episodes: Sequence[Episode], joints: Sequence[Joint] = ()) -> "Preprocessor":
         first = dict(sorted(episodes[0].observations.items()))
         vectors = {name: rows.shape[1] for name, rows in first.items() if rows.ndim == 2}
         rotations = {name: found for name, found in episodes[-1].rotations.items() if found}
@@ -76,12 +89,20 @@ class Preprocessor(BaseModel):
             states = [_state(vectors, rotations, one.observations, len(one)) for one in episodes]
         except SensorError as error:
             raise InputError(f"the episodes cannot be learned together: {error}") from None
+        least = {name: np.full(width, _MIN_STATE_DEVIATION) for name, width in vectors.items()}
+        least_commands = np.zeros(episodes[0].actions.shape[1])
+        for joint in joints:
+            least[joint.observation][joint.column] = least_commands[joint.field] = joint.scale
+        state, actions = np.concatenate(states), np.concatenate([one.actions for one in episodes])
+        floor = np.full(state.shape[1], _MIN_STATE_DEVIATION)
+        plain = _plain(least, rotations)
+        floor[: len(plain)] = plain
         return Preprocessor(
             cameras={name: rows.shape[1:3] for name, rows in first.items() if name not in vectors},
             vectors=vectors,
             rotations=rotations,
-            state=Scale.fit(np.concatenate(states), _JITTER, _MIN_STATE_DEVIATION),
-            action=Scale.fit(np.concatenate([episode.actions for episode in episodes])),
+            state=Scale.fit(state, _JITTER, floor),
+            action=Scale.fit(actions, floor=least_commands),
             progress=progress_scale(episodes),
         )
 
@@ -163,11 +184,17 @@ def _state(
     arrays: dict[str, Array],
     *rows: int,
 ) -> Array:
-    plain, turning = [np.zeros((*rows, 0))], []
     for name, width in vectors.items():
         if (found := arrays[name].shape[-1]) != width:
             raise SensorError(f"{name} has {found} numbers, but the model expects {width}")
-        values, groups = arrays[name], rotations.get(name, [])
-        plain.append(np.delete(values, np.concatenate(groups), -1) if groups else values)
-        turning += [waves(values[..., group]) for group in groups]
-    return np.concatenate([*plain, *turning], axis=-1)
+    plain = _plain({name: arrays[name] for name in vectors}, rotations, *rows)
+    turning = [waves(arrays[name][..., one]) for name in vectors for one in rotations.get(name, [])]
+    return np.concatenate([plain, *turning], axis=-1) if turning else plain
+
+
+def _plain(arrays: dict[str, Array], rotations: dict[str, list[list[int]]], *rows: int) -> Array:
+    parts = [
+        np.delete(values, np.concatenate(rotations[name]), -1) if rotations.get(name) else values
+        for name, values in arrays.items()
+    ]
+    return np.concatenate([np.zeros((*rows, 0)), *parts], axis=-1)

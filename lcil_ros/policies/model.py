@@ -29,6 +29,7 @@ from lcil_ros.files import draft_folder, replace_folder, share_folder
 from lcil_ros.language.tasks import TaughtTasks
 from lcil_ros.language.word_vectors import encoder_mark, word_vectors
 from lcil_ros.policies.backbone import Backbone
+from lcil_ros.policies.extent import Extent
 from lcil_ros.policies.familiarity import Familiarity
 from lcil_ros.policies.flow import Chunks
 from lcil_ros.policies.inputs import Preprocessor, Scale, Window
@@ -46,13 +47,15 @@ CALIBRATION = "calibration.safetensors"
 class Task(BaseModel):
     """`episodes` names its demonstrations, oldest first.
 
-    A `gesture` goes by its progress alone, which it needs on a scale of its own.
+    A `gesture` goes by its progress alone, which it needs on a scale of its own. Only a model
+    with chunks has an `extent`.
     """
 
     sentences: Annotated[list[str], Field(min_length=1)]
     episodes: list[str]
     longest_s: Annotated[float, Field(ge=0, allow_inf_nan=False)]
     gesture: Scale | None = None
+    extent: Extent | None = None
 
 
 class Manifest(BaseModel):
@@ -93,10 +96,15 @@ class Manifest(BaseModel):
             raise ValueError("fingerprint.rate_hz must be from 0.5 to 500")
         fields = len(self.preprocessor.action.mean)
         if self.chunks and len(self.chunks.relative) != fields:
-            raise ValueError("chunks.relative does not fit the actions")
+            raise ValueError("chunks.slack does not fit the actions")
         for scale in filter(None, (task.gesture for task in self.tasks)):
             if not len(scale.mean) == len(scale.deviation) == 1 + fields:
                 raise ValueError("a task's gesture does not fit the actions")
+        for extent in filter(None, (task.extent for task in self.tasks)):
+            if not (
+                self.chunks and len(extent.low) == len(extent.high) == len(extent.moves) == fields
+            ):
+                raise ValueError("a task's extent does not fit the actions")
         return self
 
     @property
@@ -118,9 +126,12 @@ class Manifest(BaseModel):
         fresh = {new: old for new, old in wordings.items() if taught.verbatim(new) is None}
         return [[*own, *(new for new, old in fresh.items() if old in own)] for own in known]
 
+    def task_with(self, sentence: str) -> Task | None:
+        return next((task for task in self.tasks if sentence in task.sentences), None)
+
     def window(self, sentence: str, progress: Sequence[float]) -> Window:
         """For a run of the task that has this sentence."""
-        own = next((task.gesture for task in self.tasks if sentence in task.sentences), None)
+        own = (task := self.task_with(sentence)) and task.gesture
         scales = self.preprocessor.model_copy(update={"progress": own} if own else {})
         return Window(scales, self.preset.window, progress)
 

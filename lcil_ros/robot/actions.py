@@ -172,7 +172,9 @@ class Action(Section):
         named = {key: getattr(self, key) or () for key in ("joints", *by_field.split())}
         for key, names in (named | {"joy.axes": self.joy.axes if self.joy else ()}).items():
             for name in sorted(set(names) - set(self.limits)):
-                raise ValueError(f"{key}: '{name}' has no limit; {choices(self.limits)}")
+                raise ValueError(
+                    f"{key}: '{name}' has no limit; limits has {', '.join(self.limits)}"
+                )
 
     def _check_joints(self) -> None:
         for key in ("limits", "position_limits"):

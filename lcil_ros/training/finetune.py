@@ -13,6 +13,7 @@ from lcil_ros.policies.network import Network
 from lcil_ros.progress import Progress
 from lcil_ros.training.calibration import replay
 from lcil_ros.training.dataset import Dataset
+from lcil_ros.training.extents import mark_extents
 from lcil_ros.training.gestures import mark_gestures
 from lcil_ros.training.trainer import complete, describe_tasks, optimise, vocabulary
 
@@ -57,6 +58,7 @@ class FineTuning:
         for task, at in zip(known.tasks, tasks, strict=False):
             described[at].episodes[:0] = task.episodes
             described[at].longest_s = max(described[at].longest_s, task.longest_s)
+            described[at].extent = task.extent
         held_out = [
             name
             for task in described
@@ -75,6 +77,7 @@ class FineTuning:
             }
         )
         mark_gestures(self.manifest, self._episodes, self._tasks)
+        mark_extents(self.manifest, self._episodes, self._tasks)
         torch.manual_seed(known.seed)
         self.network = _grown(start or model, self.manifest)
         self._steps_done: int = start._steps_done if start else 0

@@ -21,7 +21,7 @@ from lcil_ros.policies.device import pick_device
 from lcil_ros.policies.familiarity import Familiarity
 from lcil_ros.policies.flow import Chunks
 from lcil_ros.policies.imitation import ImitationPolicy
-from lcil_ros.policies.inputs import Preprocessor
+from lcil_ros.policies.inputs import Joint, Preprocessor
 from lcil_ros.policies.looks import Looks
 from lcil_ros.policies.model import Manifest, Model, Task
 from lcil_ros.policies.network import Network
@@ -32,6 +32,7 @@ from lcil_ros.training.augmentation import vary
 from lcil_ros.training.calibration import calibrate
 from lcil_ros.training.combining import trusted_combinations
 from lcil_ros.training.dataset import Batch, Dataset
+from lcil_ros.training.extents import mark_extents
 from lcil_ros.training.forks import MULTIMODAL_ABOVE, forking_share
 from lcil_ros.training.gestures import mark_gestures
 from lcil_ros.training.loss import imitation_loss
@@ -90,8 +91,8 @@ def _fit(
         )
     held_out = hold_out(tasks, rng, _MAX_HELD_OUT_OF_CHUNKS if chunked else len(tasks))
     fitted = [at for at in range(len(episodes)) if at not in held_out]
-    scales = Preprocessor.fit([episodes[at] for at in fitted])
-    chunks = Chunks.at(robot.rate_hz, robot.is_position.tolist(), bool(scales.cameras))
+    chunks = Chunks.of(robot)
+    scales = Preprocessor.fit([episodes[at] for at in fitted], _joints(robot, chunks))
     reads_words = preset.condition == "sentence"
     manifest = Manifest(
         policy=recipe.policy.lower(),
@@ -112,15 +113,22 @@ def _fit(
         held_out=[episodes[at].name for at in held_out],
     )
     mark_gestures(manifest, episodes, tasks)
+    mark_extents(manifest, episodes, tasks)
     dataset = Dataset(manifest, episodes, tasks, device)
     torch.manual_seed(recipe.seed)
     network = manifest.build_network().to(device)
-    if network.flow:
-        network.flow.fit_scales(*dataset.vectors_and_chunks())
     steps = recipe.steps or _steps(network, len(dataset))
     rate = _CHUNK_LEARNING_RATE if network.flow else LEARNING_RATE
     optimise(network, dataset, steps, rate, rng, progress)
     return complete(manifest, network, dataset, episodes, tasks, rng)
+
+
+def _joints(robot: Robot, chunks: Chunks) -> list[Joint]:
+    return [
+        Joint(field, *robot.position_sources(group)[name], 2 * chunks.slack[field])
+        for field, (group, name) in enumerate(robot.action_fields)
+        if chunks.relative[field]
+    ]
 
 
 def _steps(network: Network, ticks: int) -> int:
@@ -206,6 +214,9 @@ def optimise(
         )
         for optimiser in optimisers
     ]
+    if network.flow:
+        # In fine-tuning too: a new task may move what the earlier ones never did.
+        network.flow.fit_scales(*dataset.vectors_and_chunks())
     network.train()
     recent = 0.0
     size = BATCH_OF_COMMANDS if (dataset.tasks > 1 or flowing) and not network.eyes else BATCH

@@ -227,6 +227,7 @@ class _Trial:
     def _start_take(self) -> tuple[str, int]:
         """Its sentence, and its first tick."""
         sentence = f"drive to place {self._lives}"
+        self._operator.meet_recorder(self._start_service, self._finish_service)
         self._operator.call(StartDemonstration, self._start_service, command=sentence)
         return sentence, self._cart.ticks
 

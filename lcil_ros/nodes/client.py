@@ -11,6 +11,7 @@ import rclpy
 from rclpy.action import ActionClient
 from rclpy.executors import SingleThreadedExecutor
 from rclpy.signals import SignalHandlerOptions
+from std_msgs.msg import String
 from std_srvs.srv import SetBool, Trigger
 
 from lcil_ros.action import Execute
@@ -82,9 +83,7 @@ class Operator:
 
     def request(self, kind: Any, service: str, **fields: Any) -> Any:
         """Calls a service, and returns its reply."""
-        if service not in self._clients:
-            self._clients[service] = self.node.create_client(kind, service)
-        client = self._clients[service]
+        client = self._client(kind, service)
         self.wait(client.service_is_ready, f"{service}; is lcil run going?", CONNECT_S)
         return self._result(client.call_async(kind.Request(**fields)), f"a reply from {service}")
 
@@ -115,7 +114,28 @@ class Operator:
             raise
         return Outcome(result.outcome), result.message
 
+    def meet_recorder(
+        self, start: str = graph.START_DEMONSTRATION, finish: str = graph.FINISH_DEMONSTRATION
+    ) -> None:
+        """Waits until the recorder has found our clients: until then DDS would drop its reply.
+
+        It learns of our readers in order, so a message to one made after those shows that it has.
+        """
+        if start in self._clients:
+            return
+        self._client(StartDemonstration, start)
+        self._client(SetBool, finish)
+        heard: list[Any] = []
+        latest = self.node.create_subscription(
+            String, graph.ROBOT, lambda one: heard.append(one), graph.LATCHED
+        )
+        try:
+            self.wait(lambda: heard, "the recorder; is lcil run going?", CONNECT_S)
+        finally:
+            self.node.destroy_subscription(latest)
+
     def start_demonstration(self, sentences: Sequence[str]) -> str:
+        self.meet_recorder()
         return self.call(
             StartDemonstration, graph.START_DEMONSTRATION, command="\n".join(sentences)
         )
@@ -146,6 +166,11 @@ class Operator:
 
         self.wait(ended, "the learner", _LEARN_S)
         return str(self.learning[-1].detail)
+
+    def _client(self, kind: Any, service: str) -> Any:
+        if service not in self._clients:
+            self._clients[service] = self.node.create_client(kind, service)
+        return self._clients[service]
 
     def _cancel_unanswered(self, sent: Any) -> None:
         """The goal may be running although its reply was lost."""

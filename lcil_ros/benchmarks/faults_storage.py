@@ -8,7 +8,8 @@ import shutil
 import tempfile
 import time
 from collections import Counter
-from contextlib import suppress
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Any
 
@@ -35,6 +36,7 @@ KILLS = 200
 _ROUND = ["recorder"] * 4 + ["learner"] * 3 + ["trainer"] * 3
 _STEPS = 30
 _PATIENCE_S = 60.0
+_MAX_UNHEARD = 10
 _LONGEST_TAKE_S = 2.0
 # About how long a burst of writing lasts.
 _WRITING_S = 0.01
@@ -55,7 +57,9 @@ def measure_storage(seed: int, kills: int = KILLS) -> dict[str, float]:
 class _Trial:
     def __init__(self, scratch: Path, operator: Operator, rng: random.Random) -> None:
         self.rng, self._scratch, self._operator, self._cart = rng, scratch, operator, Cart()
-        self.figures: Counter[str] = Counter(episodes_lost=0, damaged_models=0, kills=0)
+        self.figures: Counter[str] = Counter(
+            episodes_lost=0, damaged_models=0, kills=0, recorders_unheard=0
+        )
         self.losses_s: list[float] = []
         self._unfinished: set[Path] = set()
         self._lives, self._first, self._data = 0, scratch / "first", scratch / "first"
@@ -143,7 +147,7 @@ class _Trial:
     def _kill_recorder(self) -> None:
         moment = self.rng.choice(["starting a take", "in a take", "in a take", "finishing"])
         cut = any(self._data.glob(f"{IN_PROGRESS}/[!.]*"))
-        with self._recorder() as recorder:
+        with self._recorder() as recorder, self._unless_unheard(recorder):
             if cut and self.rng.random() < 0.3:
                 self._until_writing(recorder, self._data / IN_PROGRESS, 2.0)
             elif moment == "starting a take":
@@ -159,6 +163,17 @@ class _Trial:
                     if reply.done() and reply.result().success:
                         self._account.confirmed.add(sentence)
             self._kill(recorder)
+
+    @contextmanager
+    def _unless_unheard(self, recorder: Victim) -> Iterator[None]:
+        """A new recorder now and then runs but is not found over DDS. No take has begun then."""
+        try:
+            yield
+        except LcilError as error:
+            self.figures["recorders_unheard"] += 1
+            if not recorder.process.is_alive() or self.figures["recorders_unheard"] > _MAX_UNHEARD:
+                raise LcilError(f"{error} (exit status {recorder.process.exitcode})") from None
+            tell(f"trying another recorder: {error}")
 
     def _kill_learner(self) -> None:
         self._cart.record(self._data)

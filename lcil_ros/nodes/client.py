@@ -45,6 +45,8 @@ class Operator:
         self._clients: dict[str, Any] = {}
         self._execute = ActionClient(self.node, Execute, graph.EXECUTE)
         self.statuses = self.listen(Status, graph.STATUS, graph.EVERY_LATCHED)
+        # Apart from `statuses`, which callers may clear.
+        self._greetings = self.listen(Status, graph.STATUS, graph.LATCHED)
         self.learning = self.listen(Learning, graph.LEARNING, graph.LATCHED)
 
     def __enter__(self) -> "Operator":
@@ -98,7 +100,7 @@ class Operator:
         """Follows a command to its end. If the wait is broken off, the command is cancelled."""
         self.wait(self._execute.server_is_ready, "the control node; is lcil run going?", CONNECT_S)
         # A node that has not yet found us would run the command, but lose its reply.
-        self.wait(lambda: self.statuses, "the control node; is lcil run going?", CONNECT_S)
+        self.wait(lambda: self._greetings, "the control node; is lcil run going?", CONNECT_S)
         sent = self._execute.send_goal_async(Execute.Goal(command=text))
         try:
             ended = self._result(

@@ -3,6 +3,7 @@
 import signal
 import sys
 import time
+from functools import partial
 from pathlib import Path
 
 from lcil_ros.core import Outcome
@@ -72,6 +73,8 @@ def say(text: str, audio: Path | None, namespace: str) -> None:
             if not (text := next(transcripts([audio], operator.status.taught))):
                 raise LcilError(f"no speech was heard in {audio}")
             print(f"heard: {text}")
+        # Raised at any line, an interrupt could break the executor that has to send the cancel.
+        operator.check = partial(_interrupt_once, _noted_signals())
         try:
             outcome, message = operator.execute(text)
         except KeyboardInterrupt:
@@ -106,12 +109,24 @@ def end_on_signals() -> None:
         signal.signal(number, signal.default_int_handler)
 
 
-def _attend(nodes: NodeProcesses) -> None:
-    """Waits for Ctrl-C or for a node to end, whose status becomes ours."""
-    # An exception raised within Popen.poll can leave its lock held, and the last wait would hang.
+def _noted_signals() -> list[int]:
+    """A list that grows by each signal to end, which then does nothing else."""
     signals: list[int] = []
     for number in _ENDINGS:
         signal.signal(number, lambda received, _: signals.append(received))
+    return signals
+
+
+def _interrupt_once(signals: list[int]) -> None:
+    if signals:
+        signals.clear()
+        raise KeyboardInterrupt
+
+
+def _attend(nodes: NodeProcesses) -> None:
+    """Waits for Ctrl-C or for a node to end, whose status becomes ours."""
+    # An exception raised within Popen.poll can leave its lock held, and the last wait would hang.
+    signals = _noted_signals()
     while not (ended := nodes.ended()) and not signals:
         time.sleep(0.1)
     if ended and not signals:

@@ -7,7 +7,7 @@ from launch_ros.actions import Node
 from launch_ros.parameter_descriptions import ParameterValue
 
 from launch import LaunchDescription
-from lcil_ros.nodes.processes import OPTIONAL, RESPAWN_DELAY_S, RESPAWNED, ROBOT_NODES
+from lcil_ros.nodes.processes import OPTIONAL, RESPAWN_DELAY_S, RESPAWNED, nodes_for
 
 # Each argument's default, type and description. One without a default is required.
 ARGUMENTS = {
@@ -17,6 +17,9 @@ ARGUMENTS = {
     "device": ("auto", str, "auto, cpu or cuda"),
     "learn": ("true", bool, "Fine-tune the model on each new demonstration"),
     "speech": ("false", bool, "Take spoken commands too"),
+    "console": ("true", bool, "Serve the operator's page"),
+    "console_address": ("", str, "127.0.0.1 if empty; any other than loopback needs a token"),
+    "console_port": ("", int, "The first free one from 8642 if empty"),
     "namespace": ("", str, "Moves every relative name"),
     "params_file": ("", str, "A ROS parameter file, such as one that sets c and m"),
     "use_sim_time": ("false", bool, "Follow /clock"),
@@ -27,7 +30,9 @@ ARGUMENTS = {
 
 def nodes(context):
     files = list(filter(None, [LaunchConfiguration("params_file").perform(context)]))
-    speech = {"speech": []} if IfCondition(LaunchConfiguration("speech")).evaluate(context) else {}
+    wanted = [
+        IfCondition(LaunchConfiguration(one)).evaluate(context) for one in ("console", "speech")
+    ]
 
     def parameters(names):
         return {
@@ -41,14 +46,14 @@ def nodes(context):
             package="lcil_ros",
             executable=node,
             namespace=LaunchConfiguration("namespace"),
-            parameters=[*files, parameters(names)],
+            parameters=[*files, parameters(names) | own],
             ros_arguments=["--log-level", LaunchConfiguration("log_level")],
             output="screen",
             on_exit=None if node in RESPAWNED | OPTIONAL else Shutdown(),
             respawn=node in RESPAWNED,
             respawn_delay=RESPAWN_DELAY_S,
         )
-        for node, names in (ROBOT_NODES | speech).items()
+        for node, (names, own) in nodes_for(*wanted).items()
     ]
 
 

@@ -31,8 +31,8 @@ HELD_OUT = {
     "swapped_steering", "grainy_camera", "overcast_sky", "tired_battery", "covered_lens",
     "frozen_camera", "haze", "stiff_steering", "bright_light", "dark_corners",
 }  # fmt: skip
-# The rough floor is the vision benchmark's.
-KINDS = tuple(change for change in CHANGES if change != "rough_floor")
+# The two that are left out are the vision benchmark's and the console's.
+KINDS = tuple(change for change in CHANGES if change not in ("rough_floor", "lights_off"))
 TAUGHT_CHANGES = ["new_floor", "tilted_camera", "smeared_camera"]
 FAMILIAR, PER_CHANGE, AFTER_TEACHING, DEMONSTRATIONS = 300, 24, 60, 5
 EARLY_S = 2.0

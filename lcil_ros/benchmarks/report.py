@@ -21,6 +21,7 @@ BENCHMARKS = [
     "metaworld",
     "vision",
     "faults",
+    "console",
 ]
 DATA_VARIABLE = "LCIL_TEST_DATA"
 

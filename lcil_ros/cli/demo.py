@@ -3,6 +3,7 @@
 import tempfile
 from contextlib import ExitStack, suppress
 from pathlib import Path
+from typing import Any
 
 from lcil_ros.cli.running import end_on_signals
 from lcil_ros.errors import LcilError
@@ -14,7 +15,7 @@ from lcil_ros.progress import tell
 _START_S = 600.0
 
 
-def demo(scripted: bool, data: Path | None, domain: int | None) -> None:
+def demo(scripted: bool, data: Path | None, domain: int | None, **console: Any) -> None:
     require_ros()
     domain = isolate(domain=domain)
     from lcil_ros.cli.prompt import Prompt
@@ -26,7 +27,7 @@ def demo(scripted: bool, data: Path | None, domain: int | None) -> None:
         scratch = Path(stack.enter_context(tempfile.TemporaryDirectory(prefix="lcil-demo-")))
         quiet = ["--ros-args", "--log-level", "warn"]
         nodes = stack.enter_context(NodeProcesses(extra=quiet))
-        nodes.start_robot(robot="yard", data=data or scratch, model="yard")
+        nodes.start_robot(robot="yard", data=data or scratch, model="yard", **console)
         nodes.start("simulator")
         tell(f"Starting the yard. {joining_hint(domain)}")
         operator = stack.enter_context(Operator(check=nodes.check))

@@ -8,7 +8,17 @@ import typer
 from typer import Argument, Option
 
 from lcil_ros.cli import data_commands, setup_commands
-from lcil_ros.cli.options import Data, Device, Json, Namespace, RobotFile, Seed
+from lcil_ros.cli.options import (
+    Console,
+    ConsoleAddress,
+    ConsolePort,
+    Data,
+    Device,
+    Json,
+    Namespace,
+    RobotFile,
+    Seed,
+)
 from lcil_ros.errors import InputError, LcilError
 
 app = typer.Typer(
@@ -31,11 +41,21 @@ def demo(
     domain: Annotated[
         int | None, Option(min=0, max=232, help="The ROS domain; an unused one by default")
     ] = None,
+    console: Console = True,
+    console_address: ConsoleAddress = None,
+    console_port: ConsolePort = None,
 ) -> None:
-    """Start the built-in robot with every node, and take typed commands."""
+    """Start the built-in robot with every node, and its page in the browser."""
     from lcil_ros.cli.demo import demo
 
-    demo(scripted, data, domain)
+    demo(
+        scripted,
+        data,
+        domain,
+        console=console,
+        console_address=console_address,
+        console_port=console_port,
+    )
 
 
 @app.command()
@@ -51,12 +71,27 @@ def run(
     use_sim_time: Annotated[bool, Option("--use-sim-time", help="Follow /clock")] = False,
     learn: Annotated[bool, Option(help="Fine-tune the model on each new demonstration")] = True,
     speech: Annotated[bool, Option("--speech", help="Take spoken commands too")] = False,
-    no_console: Annotated[bool, Option("--no-console", hidden=True)] = False,
+    console: Console = True,
+    console_address: ConsoleAddress = None,
+    console_port: ConsolePort = None,
 ) -> None:
     """Start the nodes for a robot, as bringup.launch.py does."""
     from lcil_ros.cli.running import run
 
-    run(robot, data, model, device, namespace, params_file, use_sim_time, learn, speech)
+    run(
+        robot,
+        namespace,
+        params_file,
+        use_sim_time,
+        data=data,
+        model=model,
+        device=device,
+        learn=learn,
+        speech=speech,
+        console=console,
+        console_address=console_address,
+        console_port=console_port,
+    )
 
 
 @app.command()

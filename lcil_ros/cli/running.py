@@ -5,6 +5,7 @@ import sys
 import time
 from functools import partial
 from pathlib import Path
+from typing import Any
 
 from lcil_ros.core import Outcome
 from lcil_ros.errors import InputError, LcilError, choices
@@ -17,16 +18,9 @@ _ENDINGS = (signal.SIGINT, signal.SIGTERM, signal.SIGHUP)
 
 
 def run(
-    robot: str,
-    data: Path,
-    model: str,
-    device: str,
-    namespace: str,
-    params_file: Path | None,
-    use_sim_time: bool,
-    learn: bool,
-    speech: bool,
+    robot: str, namespace: str, params_file: Path | None, use_sim_time: bool, **arguments: Any
 ) -> None:
+    """`arguments` are the other launch arguments."""
     from lcil_ros.robot.robot_file import load_robot
 
     # Each node would report a wrong robot file by itself.
@@ -35,9 +29,7 @@ def run(
     if params_file:
         extra += ["--ros-args", "--params-file", str(params_file)]
     with NodeProcesses(namespace, extra) as nodes:
-        nodes.start_robot(robot=robot, data=data, model=model, device=device, learn=learn)
-        if speech:
-            nodes.start("speech")
+        nodes.start_robot(robot=robot, **arguments)
         _attend(nodes)
 
 

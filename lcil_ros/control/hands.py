@@ -15,6 +15,8 @@ from lcil_ros.robot.spec import Robot
 
 # A leader's motion is noticed once in each deadband, and counts as going on in between.
 _MOTION_LASTS_S = 0.5
+# Our own keyboards repeat themselves every 50 ms, so they need no more patience than this.
+JOG_LASTS_S = 0.2
 
 
 class Source(Enum):
@@ -53,7 +55,10 @@ class Hands:
     def hear_speeds(
         self, group: str, wanted: Array, source: Source, now: float, running: bool
     ) -> Wish | None:
-        wish = Wish(wanted, source, now, now + self._actions[group].teleop_timeout_s)
+        lasts_s = (
+            JOG_LASTS_S if source is Source.KEYBOARD else self._actions[group].teleop_timeout_s
+        )
+        wish = Wish(wanted, source, now, now + lasts_s)
         last, self._last[group, source] = self._last.get((group, source)), wish
         # A joystick at rest streams zeros. Only the first is a wish, unless they reach the robot.
         resting = last and last.is_fresh(now) and not (wish.is_motion or last.is_motion)

@@ -39,7 +39,7 @@ def full_pictures(
     ]
     for raws in zip(*streams, strict=True):
         yield {
-            name: _pixels(seen, types.decode(seen.type, raw))
+            name: recorded_pixels(seen, types.decode(seen.type, raw))
             for (name, seen), raw in zip(cameras.items(), raws, strict=True)
         }
 
@@ -68,7 +68,8 @@ def _messages(bag: Bag, topic: str, used: list[tuple[float, int]]) -> Iterator[b
         yield waiting[place] if uses_left[place] else waiting.pop(place)
 
 
-def _pixels(seen: Observation, message: Any) -> Array:
+def recorded_pixels(seen: Observation, message: Any) -> Array:
+    """One message at its own size, as `full_pictures` gives it."""
     is_raw = seen.type == IMAGE
     if seen.is_depth:
         metres = images.image_metres(message) if is_raw else images.compressed_metres(message)

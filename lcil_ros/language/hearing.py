@@ -25,6 +25,8 @@ class Heard:
 class Hearing:
     def __init__(self, whisper: str = WHISPER) -> None:
         self.transcriber, self._utterances = Transcriber(whisper), Utterances()
+        # A clip must not cut off what the stream is saying.
+        self._of_clip = Utterances()
         self._latest = ((0.0, 0), "")
 
     def stream(self, samples: Array, pressed: bool = False) -> list[Heard]:
@@ -33,8 +35,8 @@ class Hearing:
 
     def clip(self, samples: Array) -> str:
         """All that a whole recording says."""
-        self._utterances.reset()
-        found = self._utterances.feed(np.concatenate([samples, np.zeros(RATE_HZ, np.float32)]))
+        self._of_clip.reset()
+        found = self._of_clip.feed(np.concatenate([samples, np.zeros(RATE_HZ, np.float32)]))
         return " ".join(self.transcriber.transcribe(one.sound) for one in found if one.ended)
 
     def _heard(self, one: Utterance) -> Heard:

@@ -64,6 +64,13 @@ class Operator:
         self.wait(lambda: self.statuses, "the control node; is lcil run going?", CONNECT_S)
         return self.statuses[-1]
 
+    @property
+    def console_url(self) -> str:
+        """Without its token."""
+        heard = self.listen(String, graph.CONSOLE, graph.LATCHED)
+        self.wait(lambda: heard, "the console node", CONNECT_S)
+        return str(heard[-1].data)
+
     def listen(self, kind: Any, topic: str, qos: Any = 100) -> list[Any]:
         """A list that grows by each message on the topic, during any wait."""
         heard: list[Any] = []

@@ -14,7 +14,7 @@ from std_srvs.srv import Trigger
 
 from lcil_ros.errors import LcilError
 from lcil_ros.files import explain_failure
-from lcil_ros.msg import Learning
+from lcil_ros.msg import Learning, ModelLine, ModelSummary
 from lcil_ros.nodes import graph
 from lcil_ros.nodes.runtime import declare, run_node
 
@@ -51,7 +51,9 @@ class LearnerNode(Node):
             max(1, min(torch.get_num_threads(), len(os.sched_getaffinity(0)) - 1))
         )
         self._learner = Learner(data, model, pick_device(device), self.get_logger().warning)
+        self._line = self.create_publisher(ModelLine, graph.MODELS, graph.LATCHED)
         self.create_service(Trigger, graph.ROLL_BACK, self._on_roll_back)
+        self._list_models()
         self._worker.start()
 
     def close(self) -> None:
@@ -96,6 +98,7 @@ class LearnerNode(Node):
 
         self.get_logger().info(f"learning from {len(names)} new episodes")
         made = self._learner.learn(names, look, self._steps or None)
+        self._list_models()
         if set(self._learner.waiting()) - set(names):
             raise _BrokenOffError
         if made is None:
@@ -112,12 +115,25 @@ class LearnerNode(Node):
             return reply
         try:
             reply.success, reply.message = True, f"back to {self._learner.store.roll_back()}"
+            self._list_models()
             self._report("idle", reply.message)
         except (LcilError, OSError) as error:
             reply.success, reply.message = False, str(error)
         finally:
             self._deciding.release()
         return reply
+
+    def _list_models(self) -> None:
+        models = [
+            ModelSummary(
+                folder=str(folder),
+                made=made,
+                taught=[task.sentences[0] for task in manifest.tasks],
+                episodes=len(manifest.episodes),
+            )
+            for folder, made, manifest in self._learner.store.history()
+        ]
+        self._line.publish(ModelLine(models=models))
 
     def _report(self, state: str, detail: str, progress: float = 0.0, model: str = "") -> None:
         stamp = self.get_clock().now().to_msg()

@@ -26,11 +26,12 @@ ROBOT_NODES = {
     "recorder": ["robot", "data"],
     "learner": ["model", "data", "device", "learn"],
 }
+CONSOLE_ARGUMENTS = ["robot", "data", "console_address", "console_port"]
 # The robot runs on without these, and they are started again.
 RESPAWNED = {"learner"}
 RESPAWN_DELAY_S = 2.0
 # The robot runs on without these too. They have said why they ended.
-OPTIONAL = {"speech"}
+OPTIONAL = {"speech", "console"}
 _EXIT_WAIT_S = 15.0
 
 
@@ -45,6 +46,17 @@ def require_ros() -> None:
             "the messages of lcil_ros were not built: with ROS, run colcon build and source the "
             "workspace; without it, install a C++ compiler and run pip install again"
         )
+
+
+def nodes_for(console: bool, speech: bool) -> dict[str, tuple[list[str], dict[str, bool]]]:
+    """Each node with the launch arguments that it takes, and with parameters of its own."""
+    nodes = {node: (names, dict[str, bool]()) for node, names in ROBOT_NODES.items()}
+    if console:
+        nodes["console"] = (CONSOLE_ARGUMENTS, {})
+    if console or speech:
+        # For the console's button alone, it opens no microphone.
+        nodes["speech"] = ([], {"listen": speech})
+    return nodes
 
 
 def is_news(complaint: str) -> bool:
@@ -104,10 +116,11 @@ class NodeProcesses:
             stderr=self._log,
         )
 
-    def start_robot(self, **arguments: object) -> None:
+    def start_robot(self, console: bool = False, speech: bool = False, **arguments: object) -> None:
         """Starts what bringup.launch.py does, from the same arguments."""
-        for node, names in ROBOT_NODES.items():
-            self.start(node, **{name: arguments[name] for name in names if name in arguments})
+        for node, (names, own) in nodes_for(console, speech).items():
+            given = {name: arguments[name] for name in names if arguments.get(name) is not None}
+            self.start(node, **given, **own)
 
     def stop(self, *nodes: str) -> None:
         ending = [self.running.pop(node) for node in nodes]

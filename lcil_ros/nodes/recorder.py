@@ -6,7 +6,6 @@ A take is begun by a service call, or by a lesson that the control node's ticks 
 import threading
 import time
 from collections import deque
-from collections.abc import Sequence
 from functools import partial
 from pathlib import Path
 from typing import Any
@@ -112,10 +111,9 @@ class RecorderNode(Node):
         try:
             if self._take and self._take_is_lesson:
                 known = showing.ending if showing.number == ended else None
-                self.get_logger().info(self._keep(known or Ending.INTERRUPTED))
+                self._reports.finished(self._keep(known or Ending.INTERRUPTED))
             if lesson and not self._take:
-                self._start(checked_sentences("\n".join(showing.sentences)), showing.progress)
-                self._take_is_lesson = True
+                self._start(checked_sentences("\n".join(showing.sentences)), showing)
         except LcilError as error:
             self._reports.ended(str(error))
 
@@ -138,7 +136,7 @@ class RecorderNode(Node):
             sentences = checked_sentences(request.command)
             await self._until_ready()
             if self._take and self._take_is_lesson:
-                self._keep(Ending.PARTIAL)
+                self._reports.finished(self._keep(Ending.PARTIAL))
             self._start(sentences)
             reply.success, reply.message = True, f"recording '{sentences[0]}'"
         except LcilError as error:
@@ -166,12 +164,12 @@ class RecorderNode(Node):
         silent = [f"nothing has come on {topic}" for topic, got in self._recent.items() if not got]
         return self._tick.fault or "".join(silent[:1]), _SENSOR_WAIT_S
 
-    def _start(self, sentences: list[str], progress: Sequence[float] = ()) -> None:
+    def _start(self, sentences: list[str], lesson: Showing | None = None) -> None:
         if self._take:
             raise LcilError("a demonstration is being recorded already; finish that one first")
         earlier = [(topic, raw, now) for topic, got in self._recent.items() for raw, now in got]
         earlier.sort(key=lambda arrival: arrival[2])
-        resolve = self.resolve_topic_name
+        resolve, progress = self.resolve_topic_name, lesson.progress if lesson else ()
         try:
             writer = EpisodeWriter(
                 self._data, self._robot, sentences, self._types, resolve, progress=progress
@@ -181,9 +179,8 @@ class RecorderNode(Node):
             raise LcilError(f"not recording in {self._data}: {explain_failure(error)}") from None
         self._take.watch.excuse(self._forward(seconds(self)))
         self._take_started, self._steered = time.monotonic(), []
-        self._take_is_lesson, self._mishap = False, ""
-        self._reports.recording({})
-        self.get_logger().info(f"recording '{sentences[0]}'")
+        self._take_is_lesson, self._mishap = lesson is not None, ""
+        self._reports.began(sentences, self._take_is_lesson)
 
     def _on_finish(self, request: Any, reply: Any) -> Any:
         try:
@@ -199,8 +196,7 @@ class RecorderNode(Node):
         except (LcilError, OSError) as error:
             reply.message = str(error)
         self._mishap = ""
-        self._reports.recording({})
-        self.get_logger().info(reply.message)
+        self._reports.finished(reply.message)
         return reply
 
     def _keep(self, ending: Ending) -> str:

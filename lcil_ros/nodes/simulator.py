@@ -10,13 +10,13 @@ import numpy as np
 from rclpy.node import Node
 
 from lcil_ros.errors import InputError, SensorError, choices
-from lcil_ros.msg import WorldState
+from lcil_ros.msg import Shape, WorldMap, WorldState
 from lcil_ros.nodes import graph
 from lcil_ros.nodes.runtime import declare, run_node, seconds
 from lcil_ros.robot.commands import CommandCodec
 from lcil_ros.robot.messages import MessageTypes
 from lcil_ros.robot.robot_file import load_robot
-from lcil_ros.srv import ResetWorld, StartDemonstration
+from lcil_ros.srv import ResetWorld, StartDemonstration, SwitchWorld
 from lcil_ros.worlds.stages import STAGES, Showing
 
 # Like a real driver, the simulated one stops when commands cease.
@@ -48,6 +48,9 @@ class SimulatorNode(Node):
         self._state = self.create_publisher(WorldState, graph.WORLD_STATE, graph.LATCHED)
         self.create_service(ResetWorld, graph.RESET_WORLD, self._on_reset)
         self.create_service(StartDemonstration, graph.TEACH, self._on_teach)
+        self._map = self.create_publisher(WorldMap, graph.WORLD_MAP, 1)
+        self.create_service(SwitchWorld, graph.SWITCH_WORLD, self._on_switch)
+        self._switched_on: list[str] = []
         self._stage = STAGES[world]()
         self._world = self._stage.world
         self._reset(seed)
@@ -59,7 +62,8 @@ class SimulatorNode(Node):
         self._world.close()
 
     def _reset(self, seed: int) -> None:
-        self._world.reset(seed=seed)
+        self._seed = seed
+        self._stage.reset(seed)
         self._rng = np.random.default_rng([seed, 1])
         self._command = self._stage.resting()
         self._command_came = np.zeros_like(self._command)
@@ -73,6 +77,10 @@ class SimulatorNode(Node):
         for name, raw in messages.items():
             self._sensors[name].publish(raw)
         self._state.publish(WorldState(**info, teaching=self._showing is not None))
+        if self._map.get_subscription_count() and (sketch := self._stage.sketch()):
+            robot, *shapes = (Shape(**fields) for fields in sketch)
+            switches = {"switches": self._stage.switches, "switched_on": self._switched_on}
+            self._map.publish(WorldMap(seed=self._seed, robot=robot, shapes=shapes, **switches))
 
     def _teach(self) -> None:
         if self._showing:
@@ -97,8 +105,19 @@ class SimulatorNode(Node):
                 self._stage.change(request.change, request.change_seed)
         except InputError as error:
             reply.message = str(error)
+        else:
+            reply.success, reply.message = True, f"layout {request.seed}"
+        self._stage.switch(self._switched_on)
+        return reply
+
+    def _on_switch(self, request: Any, reply: Any) -> Any:
+        if request.name not in (switches := self._stage.switches):
+            reply.message = f"there is no switch '{request.name}'; {choices(switches)}"
             return reply
-        reply.success, reply.message = True, f"layout {request.seed}"
+        others = [name for name in self._switched_on if name != request.name]
+        self._switched_on = sorted(others + [request.name] * request.on)
+        self._stage.switch(self._switched_on)
+        reply.success, reply.message = True, f"{request.name}: {'on' if request.on else 'off'}"
         return reply
 
     def _on_teach(self, request: Any, reply: Any) -> Any:

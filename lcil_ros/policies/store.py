@@ -16,7 +16,15 @@ from lcil_ros.core import Array
 from lcil_ros.documents import read_document
 from lcil_ros.errors import LcilError
 from lcil_ros.files import write_atomically
-from lcil_ros.policies.model import Model, find_model, read_manifest, read_traces, traces_by_name
+from lcil_ros.policies.model import (
+    MANIFEST,
+    Manifest,
+    Model,
+    find_model,
+    read_manifest,
+    read_traces,
+    traces_by_name,
+)
 
 
 class State(BaseModel):
@@ -45,6 +53,11 @@ class ModelStore:
     def line(self) -> list[Path]:
         """From the trained model to the one in use."""
         return [self._trained, *(self.folder / name for name in self.state.line)]
+
+    def history(self) -> list[tuple[Path, float, Manifest]]:
+        """Each model of the line that is still there, and when it was made."""
+        there = [folder for folder in self.line if (folder / MANIFEST).is_file()]
+        return [(one, (one / MANIFEST).stat().st_mtime, read_manifest(one)) for one in there]
 
     def add(self, model: Model, learned_from: Path) -> Path:
         """The model is whole on the disk before it is named as the one in use."""

@@ -1,6 +1,6 @@
 """What the simulator node needs of each world: its messages, its changes and its teacher."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Collection
 from dataclasses import dataclass
 from typing import Any
 
@@ -13,9 +13,24 @@ from lcil_ros.worlds.metaworld import world as arm
 from lcil_ros.worlds.town import teacher as driver
 from lcil_ros.worlds.town.world import Town
 from lcil_ros.worlds.yard.changes import apply_change
+from lcil_ros.worlds.yard.scene import BALL_RADIUS, BOX_HALF_SIDE, ROBOT_RADIUS, Thing
 from lcil_ros.worlds.yard.teacher import Teacher, target_of
 from lcil_ros.worlds.yard.topics import ODOMETRY, sensor_messages
 from lcil_ros.worlds.yard.world import Yard
+
+# Each is a change, and the seed of its strength.
+_SWITCHES = {
+    "lights off": ("lights_off", 0),
+    "new floor": ("new_floor", 3),
+    "slippery wheels": ("wheel_slip", 1),
+}
+
+
+def shape_of(thing: Thing, length: float, width: float) -> dict[str, Any]:
+    place = {key: float(value) for key, value in vars(thing.pose).items()}
+    colour = "#" + bytes(np.clip(thing.rgb, 0, 255).astype(np.uint8)).hex()
+    size = {"length": length, "width": width}
+    return {"name": thing.name, "kind": thing.shape, "colour": colour, **place, **size}
 
 
 @dataclass(frozen=True)
@@ -26,13 +41,30 @@ class Showing:
     teacher: Any
 
 
-class _BaseStage:
+class Stage:
+    """`switches` names the changes that can be turned on and off in mid-run."""
+
+    world: Any
+    switches: tuple[str, ...] = ()
+
+    def reset(self, seed: int) -> None:
+        self.world.reset(seed=seed)
+
+    def switch(self, names: Collection[str]) -> None:
+        """Has just these of its `switches` on."""
+
+    def sketch(self) -> list[dict[str, Any]]:
+        """The fields of a Shape message for the robot and then for each thing, if it has a map."""
+        return []
+
     def resting(self) -> Array:
         """The command that moves nothing."""
         return np.zeros(2)
 
 
-class YardStage(_BaseStage):
+class YardStage(Stage):
+    switches = tuple(_SWITCHES)
+
     def __init__(self) -> None:
         self.world = Yard()
 
@@ -40,7 +72,27 @@ class YardStage(_BaseStage):
         return sensor_messages(observation, self.world.pose, now, types)
 
     def change(self, name: str, seed: int) -> None:
+        self.switch(())
         apply_change(self.world, name, seed)
+        self._unswitched = (self.world.look, self.world.traction)
+
+    def reset(self, seed: int) -> None:
+        super().reset(seed)
+        self._unswitched = (self.world.look, self.world.traction)
+
+    def switch(self, names: Collection[str]) -> None:
+        self.world.look, self.world.traction = self._unswitched
+        for name in names:
+            apply_change(self.world, *_SWITCHES[name])
+
+    def sketch(self) -> list[dict[str, Any]]:
+        sizes = {"ball": 2 * BALL_RADIUS, "box": 2 * BOX_HALF_SIDE}
+        robot = Thing("robot", "ball", (0, 0, 0), self.world.pose)
+        things = [
+            (robot, 2 * ROBOT_RADIUS),
+            *((one, sizes[one.shape]) for one in self.world.things),
+        ]
+        return [shape_of(thing, size, size) for thing, size in things]
 
     def show(self, text: str, rng: np.random.Generator) -> Showing:
         if not (target := target_of(text)):
@@ -50,7 +102,7 @@ class YardStage(_BaseStage):
         return Showing(lambda: teacher.act(self.world.sightings()), teacher)
 
 
-class TownStage(_BaseStage):
+class TownStage(Stage):
     def __init__(self) -> None:
         self.world = Town()
 
@@ -70,7 +122,7 @@ class TownStage(_BaseStage):
         return Showing(lambda: teacher.act(self.world), teacher)
 
 
-class ArmStage:
+class ArmStage(Stage):
     """A change names the task whose things are put on the table."""
 
     def __init__(self) -> None:

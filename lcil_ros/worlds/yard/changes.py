@@ -24,6 +24,11 @@ def darkness(yard: "Yard", rng: Random) -> None:
     yard.look = replace(yard.look, light=tuple(np.array(yard.look.light) * rng.uniform(0.1, 0.4)))
 
 
+def lights_off(yard: "Yard", rng: Random) -> None:
+    """Only a blue night light is left."""
+    yard.look = replace(yard.look, light=(0.1, 0.13, 0.28))
+
+
 def new_floor(yard: "Yard", rng: Random) -> None:
     colour = colorsys.hsv_to_rgb(rng.random(), rng.uniform(0.3, 0.8), rng.uniform(90, 200))
     yard.look = replace(yard.look, floor=colour)
@@ -141,7 +146,7 @@ CHANGES: dict[str, Callable[["Yard", Random], None]] = {
         tilted_camera, wheel_slip, swapped_steering,
         warm_light, fewer_things, grainy_camera, overcast_sky, tired_battery,
         covered_lens, frozen_camera, haze, stiff_steering, bright_light, dark_corners,
-        rough_floor,
+        rough_floor, lights_off,
     ]
 }  # fmt: skip
 

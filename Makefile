@@ -4,7 +4,7 @@ BIN := .venv/bin
 EXTRAS := bench,dev
 ifeq ($(shell uname -sm),Linux x86_64)
 EXTRAS := $(EXTRAS),ros
-NODE_TESTS := test-nodes
+NODE_TESTS := test-nodes test-stories
 endif
 
 # The venv brings its own ROS, which must not meet one that this shell has sourced.
@@ -14,7 +14,7 @@ ifdef ROS_DISTRO
 unexport LD_LIBRARY_PATH
 endif
 
-.PHONY: demo test test-nodes test-rest setup models/yard models/demonstrators
+.PHONY: demo test test-nodes test-stories test-rest setup models/yard models/demonstrators
 
 demo: setup
 	$(BIN)/lcil demo
@@ -23,10 +23,15 @@ test: setup
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	$(BIN)/lint-imports
-	$(MAKE) -j2 $(NODE_TESTS) test-rest
+	$(MAKE) -j3 $(NODE_TESTS) test-rest
 
+# These mostly wait for a robot in real time, so they go in two lanes, each on a ROS domain of its own.
+STORIES := test/ros/test_demo.py test/ros/test_learning.py
 test-nodes:
-	$(BIN)/pytest -q test/ros
+	$(BIN)/pytest -q test/ros $(addprefix --ignore ,$(STORIES))
+
+test-stories:
+	$(BIN)/pytest -q $(STORIES)
 
 # The nodes run in real time, so these take only what the nodes leave of the processor.
 test-rest:

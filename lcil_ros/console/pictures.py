@@ -15,6 +15,8 @@ from lcil_ros.robot.messages import MessageTypes, stamp_seconds
 from lcil_ros.robot.observations import Observation
 
 _WIDTH, _QUALITY = 640, 82
+# A narrower picture is enlarged on the page, and its flaws with it.
+_SMALL_WIDTH, _SMALL_QUALITY = 320, 95
 _SHORTEST_PERIOD_S = 0.025
 # An older picture would be taken for the present.
 _FRESH_S = 1.0
@@ -36,7 +38,10 @@ def to_jpeg(pixels: Array, width: int = _WIDTH) -> bytes:
     if pixels.shape[1] > width:
         size = (width, max(1, pixels.shape[0] * width // pixels.shape[1]))
         pixels = cv2.resize(pixels, size, interpolation=cv2.INTER_AREA)
-    quality = [cv2.IMWRITE_JPEG_QUALITY, _QUALITY]
+    quality = [
+        cv2.IMWRITE_JPEG_QUALITY,
+        _SMALL_QUALITY if pixels.shape[1] < _SMALL_WIDTH else _QUALITY,
+    ]
     return bytes(cv2.imencode(".jpg", cv2.cvtColor(pixels, cv2.COLOR_RGB2BGR), quality)[1])
 
 

@@ -16,7 +16,8 @@ function draw() {
   Object.assign(context, { fillStyle: colours.bad, globalAlpha: 0.09 });
   context.fillRect(0, 0, width, level);
   context.globalAlpha = 1;
-  context.fillText("asks above this line", 6, level - 6);
+  context.textAlign = "right";
+  context.fillText("asks above this line", width - 6, 14);
   polyline(context, [[0, level], [width, level]], colours.bad, 1.5, [5, 4]);
   polyline(context, [[0, height - 1], [width, height - 1]], colours.line, 1);
   for (const run of Map.groupBy(points, (point) => point.run).values()) {

@@ -43,7 +43,8 @@ _PROBE = """() => {
     requestAnimationFrame(() => ages.push(Date.now() - 1000 * stamp));
   }).observe(canvas, { attributeFilter: ["data-stamp"] });
   for (const kind of ["keydown", "keyup"]) {
-    addEventListener(kind, (key) => (keyed = Date.now() - (performance.now() - key.timeStamp)), true);
+    const note = (key) => (keyed = Date.now() - (performance.now() - key.timeStamp));
+    addEventListener(kind, note, true);
   }
 }"""
 

@@ -6,9 +6,10 @@ import numpy as np
 from pydantic import Field, model_validator
 
 from lcil_ros.core import Array
-from lcil_ros.errors import choices
+from lcil_ros.errors import InputError, choices
 from lcil_ros.robot.actions import Action
 from lcil_ros.robot.observations import JOINT_STATE, Observation
+from lcil_ros.robot.poses import POSE_PATHS
 from lcil_ros.robot.sections import Name, Number, Section
 
 # As a share of a joint's range.
@@ -22,6 +23,7 @@ class Robot(Section):
     name: str
     rate_hz: Annotated[Number, Field(ge=0.5, le=500)]
     paced_by: str | None = None
+    pose: str | None = None
     observations: dict[Name, Observation] = {}
     actions: Annotated[dict[Name, Action], Field(min_length=1)]
 
@@ -31,6 +33,12 @@ class Robot(Section):
             raise ValueError(
                 f"paced_by: no observation is called '{self.paced_by}'; "
                 + choices(self.observations)
+            )
+        posed = [name for name, seen in self.observations.items() if seen.type in POSE_PATHS]
+        if self.pose is not None and self.pose not in posed:
+            raise ValueError(
+                f"pose: no observation of a type with a pose ({', '.join(POSE_PATHS)}) is called "
+                f"'{self.pose}'; {choices(posed)}"
             )
         topics = [action.topic.lstrip("/") for action in self.actions.values()]
         if len(set(topics)) < len(topics):
@@ -113,6 +121,14 @@ class Robot(Section):
         if not len(begun) or not len(unended):
             return range(0)
         return range(begun[0], max(begun[0], unended[-1] + self.is_position.any()) + 1)
+
+    def check_fits(self, fingerprint: dict[str, str]) -> None:
+        """Refuses a model with another fingerprint."""
+        if found := differences(fingerprint, self.fingerprint, "the model", "the robot file"):
+            raise InputError(
+                f"the model does not fit the robot '{self.name}'; train one for it. "
+                + "; ".join(found)
+            )
 
     @property
     def fingerprint(self) -> dict[str, str]:

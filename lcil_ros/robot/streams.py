@@ -15,6 +15,7 @@ from lcil_ros.robot.frozen import FreezeWatch
 from lcil_ros.robot.joints import JointReadings
 from lcil_ros.robot.messages import MessageTypes
 from lcil_ros.robot.observations import JOINT_STATE, Observation
+from lcil_ros.robot.poses import planar_pose
 from lcil_ros.robot.spec import Robot
 from lcil_ros.robot.stamps import Lateness, header_stamp
 
@@ -29,6 +30,7 @@ class Streams:
     """
 
     def __init__(self, robot: Robot, types: MessageTypes, replaying: bool = False) -> None:
+        self._robot, self._types = robot, types
         self._joints = {
             name: _JointStream(seen, types, replaying)
             for name, seen in robot.observations.items()
@@ -66,7 +68,11 @@ class Streams:
             if isinstance(array, SensorError):
                 return array
             arrays[name] = array
-        return Frame(arrays, {name: one.arrivals[0].time for name, one in self._streams.items()})
+        stamps = {name: one.arrivals[0].time for name, one in self._streams.items()}
+        if (posed := self._robot.pose) is None:
+            return Frame(arrays, stamps)
+        kind, raw = self._robot.observations[posed].type, self._streams[posed].arrivals[0].raw
+        return Frame(arrays, stamps, *planar_pose(kind, self._types.decode(kind, raw)))
 
     def positions(self, joints: Mapping[str, str], now: float) -> Array | None:
         """(joints,) as measured, if each is fresh, whatever state the other sensors are in.

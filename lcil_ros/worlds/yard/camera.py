@@ -68,21 +68,29 @@ class Camera:
         image = np.empty(self._size, np.uint8)
         image[:] = look.sky
         cos, sin = math.cos(robot.heading), math.sin(robot.heading)
-        x = (robot.x + cos * self._forward - sin * self._left) * (math.pi / look.tile_m)
-        y = (robot.y + sin * self._forward + cos * self._left) * (math.pi / look.tile_m)
-        tiles = 1 + look.tile_contrast * self._fading * np.sign(np.sin(x) * np.sin(y))
-        image[-len(tiles) :] = tiles[..., None] * np.array(look.floor, np.float32)
-        for thing in sorted(things, key=lambda thing: -thing.gap(robot)):
-            forward, left = relative(thing.pose, robot)
-            if forward > _NEAR_M and abs(left) < forward + 0.5:
-                draw = self._draw_ball if thing.shape == "ball" else self._draw_box
-                draw(image, thing, robot, look.sun)
+        x = robot.x + cos * self._forward - sin * self._left
+        y = robot.y + sin * self._forward + cos * self._left
+        checks = np.sin(x * (math.pi / look.tile_m)) * np.sin(y * (math.pi / look.tile_m))
+        tiles = 1 + look.tile_contrast * self._fading * np.sign(checks)
+        image[-len(tiles) :] = tiles[..., None] * self._floor(x, y, look)
+        self._draw(image, things, robot, look)
         if look.pitch:
             image = self._tilt(image, look.pitch)
         if look.blur:
             image = cv2.GaussianBlur(image, (0, 0), look.blur * image.shape[1])
         grain = rng.standard_normal(self._size, np.float32) * np.float32(look.noise)
         return (image * np.array(look.light, np.float32) + grain).clip(0, 255).astype(np.uint8)
+
+    def _floor(self, x: Array, y: Array, look: Look) -> Array:
+        """The colour at these places on the ground."""
+        return np.array(look.floor, np.float32)
+
+    def _draw(self, image: Array, things: list[Thing], robot: Pose, look: Look) -> None:
+        for thing in sorted(things, key=lambda thing: -thing.gap(robot)):
+            forward, left = relative(thing.pose, robot)
+            if forward > _NEAR_M and abs(left) < forward + 0.5:
+                draw = self._draw_ball if thing.shape == "ball" else self._draw_box
+                draw(image, thing, robot, look.sun)
 
     def _tilt(self, image: Array, pitch: float) -> Array:
         (column, row), cos, sin = self._centre, math.cos(pitch), math.sin(pitch)

@@ -42,9 +42,9 @@ class Yard(gymnasium.Env):
     ) -> tuple[dict[str, Array], dict[str, Any]]:
         super().reset(seed=seed)
         self.target = (options or {}).get("target")
-        self.things = lay_out(self.np_random)
+        self.things = self._arrange(options or {})
         self.look = Look.sample(self.np_random)
-        self.pose = Pose(0.0, 0.0, self.np_random.uniform(-math.pi, math.pi))
+        self.pose = self._start(options or {})
         self.speeds = np.zeros(2)
         self.traction = np.ones(2)
         self.lens: Callable[[Array], Array] = lambda picture: picture
@@ -61,7 +61,7 @@ class Yard(gymnasium.Env):
             self.pose.y + distance * math.sin(middle),
             math.remainder(self.pose.heading + turn, math.tau),
         )
-        if any(thing.gap(moved) < 0 for thing in self.things):
+        if self.gap(moved) < 0:
             self.collided, self.speeds = True, np.zeros(2)
         else:
             self.pose = moved
@@ -76,6 +76,10 @@ class Yard(gymnasium.Env):
             "odometry": self.np_random.normal(self.speeds, _ODOMETRY_NOISE).astype(np.float32),
         }
 
+    def gap(self, pose: Pose) -> float:
+        """From the hull of a robot there to whatever is nearest."""
+        return min((thing.gap(pose) for thing in self.things), default=math.inf)
+
     def sightings(self) -> list[Sighting]:
         return sightings(self.things, self.pose)
 
@@ -88,6 +92,12 @@ class Yard(gymnasium.Env):
             if facing and thing.gap(self.pose) < ARRIVAL_GAP_M:
                 return thing.name
         return ""
+
+    def _arrange(self, options: dict[str, Any]) -> list[Thing]:
+        return lay_out(self.np_random)
+
+    def _start(self, options: dict[str, Any]) -> Pose:
+        return Pose(0.0, 0.0, self.np_random.uniform(-math.pi, math.pi))
 
     def _info(self) -> dict[str, Any]:
         return {"at": self.at(), "collided": self.collided}

@@ -1,0 +1,1 @@
+"""A house of six rooms, for the yard's robot."""

@@ -1,4 +1,4 @@
-"""The simulated yard with the shipped model, on a ROS domain that no real robot shares."""
+"""A simulated world with its shipped model, on a ROS domain that no real robot shares."""
 
 from pathlib import Path
 
@@ -23,19 +23,22 @@ def confine(context):
 
 
 def generate_launch_description():
+    world = LaunchConfiguration("world")
     return LaunchDescription(
         [
             DeclareLaunchArgument("domain", default_value="", description="An unused one if empty"),
-            DeclareLaunchArgument("model", default_value="yard", description="A model folder"),
+            DeclareLaunchArgument("world", default_value="yard", choices=["yard", "house"]),
+            DeclareLaunchArgument("model", default_value=world, description="A model folder"),
             OpaqueFunction(function=confine),
             IncludeLaunchDescription(
                 str(Path(__file__).with_name("bringup.launch.py")),
-                launch_arguments={"robot": "yard"}.items(),
+                launch_arguments={"robot": world}.items(),
             ),
             Node(
                 package="lcil_ros",
                 executable="simulator",
                 namespace=LaunchConfiguration("namespace"),
+                parameters=[{"world": world}],
                 output="screen",
                 on_exit=Shutdown(),
             ),

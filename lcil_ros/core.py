@@ -10,6 +10,11 @@ from numpy.typing import NDArray
 
 Array = NDArray[Any]
 
+# The sentence of an episode that shows no command. It teaches the ways between places.
+FREE_DRIVING = "free driving"
+# The parts of a model: what it was shown to do, and where it was driven.
+SKILLS, PLACES = "skills", "places"
+
 
 class Mode(str, Enum):
     IDLE = "idle"
@@ -48,11 +53,14 @@ class Frame:
     """What the robot observed at one tick.
 
     An image is uint8 RGB (height, width, 3); anything else is float32 (n,) in SI units.
-    `stamps` holds the time at which each source's message arrived, in seconds.
+    `stamps` holds the time at which each source's message arrived, in seconds. `pose` is x, y and
+    heading in `pose_frame`, if the robot file names an observation that has one.
     """
 
     arrays: dict[str, Array]
     stamps: dict[str, float] = field(default_factory=dict)
+    pose: Array | None = None
+    pose_frame: str = ""
 
 
 @dataclass(frozen=True)
@@ -67,6 +75,7 @@ class Instruction:
     condition: Array
     time_limit_s: float
     read_back: str = ""
+    part: str = SKILLS
 
 
 @dataclass(frozen=True)
@@ -82,12 +91,43 @@ Understood = list[Instruction] | Refusal
 
 
 @dataclass(frozen=True)
+class PictureGoal:
+    """uint8 RGB of any size, as the robot's first camera would see the place."""
+
+    pixels: Array
+
+
+@dataclass(frozen=True)
+class PoseGoal:
+    """x, y and heading in `frame`, which may be left empty."""
+
+    pose: Array
+    frame: str
+
+
+Goal = PictureGoal | PoseGoal
+
+
+@dataclass(frozen=True)
+class Route:
+    """The nodes of a model's graph that lead to the goal, and the one that the robot makes for."""
+
+    nodes: list[int]
+    aim: int
+
+
+@dataclass(frozen=True)
 class Prediction:
-    """`action` is (fields,) in the robot's units; `doubts` holds this tick's raw uncertainties."""
+    """`action` is (fields,) in the robot's units; `doubts` holds this tick's raw uncertainties.
+
+    A `plea` says why the policy cannot go on, and raises a request whatever the doubts are.
+    """
 
     action: Array
     doubts: dict[str, float]
     done: bool
+    plea: str = ""
+    route: Route | None = None
 
 
 class Policy(Protocol):
@@ -152,3 +192,4 @@ class Step:
     detail: str = ""
     uncertainty: Uncertainty | None = None
     request: Request | None = None
+    route: Route | None = None

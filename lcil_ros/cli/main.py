@@ -35,6 +35,7 @@ app.add_typer(data_commands.app)
 @app.command()
 def demo(
     scripted: Annotated[bool, Option("--scripted", help="Play the whole story unattended")] = False,
+    world: Annotated[str, Option(help="yard, or house for going to places")] = "yard",
     data: Annotated[
         Path | None, Option(metavar="DIR", help="Keep what you teach here, and not just for now")
     ] = None,
@@ -50,6 +51,7 @@ def demo(
 
     demo(
         scripted,
+        world,
         data,
         domain,
         console=console,
@@ -96,7 +98,7 @@ def run(
 
 @app.command()
 def sim(
-    world: Annotated[str, Argument(help="yard, town or metaworld")],
+    world: Annotated[str, Argument(help="yard, house, town or metaworld")],
     seed: Seed = 0,
     namespace: Namespace = "",
     lessons: Annotated[
@@ -114,12 +116,21 @@ def sim(
 def say(
     words: Annotated[list[str] | None, Argument(metavar="TEXT")] = None,
     audio: Annotated[Path | None, Option(metavar="WAV", help="A spoken command instead")] = None,
+    image: Annotated[
+        Path | None, Option(metavar="FILE", help="Go to where this picture was taken")
+    ] = None,
+    pose: Annotated[
+        tuple[float, float, float] | None,
+        Option(metavar="X Y HEADING", help="Go there; in m and rad"),
+    ] = None,
     namespace: Namespace = "",
 ) -> None:
     """Give a command, and follow it to its end. Ctrl-C cancels it."""
     from lcil_ros.cli.running import say
 
-    say(" ".join(words or []), audio, namespace)
+    if sum(map(bool, (words, audio, image, pose))) > 1:
+        raise InputError("give only one of a text, --audio, --image and --pose")
+    say(" ".join(words or []), audio, image, pose, namespace)
 
 
 @app.command()
@@ -173,7 +184,7 @@ def record(
 def train(
     data: Data,
     out: Annotated[Path, Option(metavar="DIR", help="The model folder to write")],
-    policy: Annotated[str, Option(help="lcil, bayes, bc, cil or elcil")] = "lcil",
+    policy: Annotated[str, Option(help="lcil, contrastive, bayes, bc, cil or elcil")] = "lcil",
     device: Device = "auto",
     seed: Seed = 0,
     steps: Annotated[

@@ -3,6 +3,7 @@
 import signal
 import sys
 import time
+from collections.abc import Sequence
 from functools import partial
 from pathlib import Path
 from typing import Any
@@ -49,14 +50,16 @@ def simulate(world: str, seed: int, namespace: str, lessons: Path | None) -> Non
         _attend(nodes)
 
 
-def say(text: str, audio: Path | None, namespace: str) -> None:
-    if text and audio:
-        raise InputError("give either a text or --audio")
-    if not (audio or is_stop(text)):
+def say(
+    text: str, audio: Path | None, image: Path | None, pose: Sequence[float] | None, namespace: str
+) -> None:
+    if not (audio or image or pose or is_stop(text)):
         text = checked_sentence(text)
     require_ros()
     from lcil_ros.nodes.client import Operator
+    from lcil_ros.nodes.goal_client import go_to_picture, go_to_pose, read_picture
 
+    picture = read_picture(image) if image else None
     end_on_signals()
     with Operator(namespace) as operator:
         if audio:
@@ -68,7 +71,10 @@ def say(text: str, audio: Path | None, namespace: str) -> None:
         # Raised at any line, an interrupt could break the executor that has to send the cancel.
         operator.check = partial(_interrupt_once, _noted_signals())
         try:
-            outcome, message = operator.execute(text)
+            if picture is not None:
+                outcome, message = go_to_picture(operator, picture)
+            else:
+                outcome, message = go_to_pose(operator, *pose) if pose else operator.execute(text)
         except KeyboardInterrupt:
             outcome, message = Outcome.INTERRUPTED, "cancelled"
     if outcome is Outcome.ASKED:

@@ -10,19 +10,27 @@ from lcil_ros.episodes.replay import load_episodes
 from lcil_ros.errors import InputError
 from lcil_ros.policies.backbone import backbone_named
 from lcil_ros.policies.device import pick_device
-from lcil_ros.policies.model import Model, check_writable, data_folders, load_model
-from lcil_ros.policies.presets import preset_named
+from lcil_ros.policies.folder import check_writable
+from lcil_ros.policies.model import Model
+from lcil_ros.policies.parts import data_folders, load_parts
+from lcil_ros.policies.places.model import PlacesModel
+from lcil_ros.policies.places.planner import Planner
+from lcil_ros.policies.presets import CONTRASTIVE, preset_named
 from lcil_ros.progress import print_figures, tell, track, training_progress
 from lcil_ros.robot.robot_file import parse_spec
 from lcil_ros.training.archive import Archive
 from lcil_ros.training.evaluation import evaluate
+from lcil_ros.training.parts import train_parts
+from lcil_ros.training.recipe import Recipe
 from lcil_ros.training.report import REPORT, write_report
-from lcil_ros.training.trainer import Recipe, train
+
+_WELL_JOINED = 0.8
 
 
 def train_model(data: Path, out: Path, recipe: Recipe) -> None:
     started, out = time.monotonic(), out.expanduser().resolve()
-    preset_named(recipe.policy)
+    if recipe.policy.lower() != CONTRASTIVE:
+        preset_named(recipe.policy)
     backbone_named(recipe.vision)
     chosen = pick_device(recipe.device)
     robot, episodes = load_episodes(data.expanduser(), tell, partial(track, what="Reading"))
@@ -31,16 +39,24 @@ def train_model(data: Path, out: Path, recipe: Recipe) -> None:
         f"{len(episodes)} episodes of '{robot.name}', {sum(map(len, episodes))} ticks, on {chosen}"
     )
     with training_progress() as progress:
-        model = train(robot, episodes, recipe, progress)
-    if earlier := model.save(out, data.expanduser()):
+        parts = train_parts(robot, episodes, recipe, progress)
+    if earlier := parts.save(out, data.expanduser()):
         tell(f"The model that was there is now {earlier}")
-    kind = ", which draws chunks of actions," if model.manifest.chunks else ""
+    kind = (
+        ", which draws chunks of actions," if parts.skills and parts.skills.manifest.chunks else ""
+    )
     tell(f"Wrote {out}{kind} in {time.monotonic() - started:.0f} s")
-    _report(model, episodes, out / REPORT)
+    if parts.places:
+        _describe_places(parts.places)
+    if parts.skills:
+        _report(parts.skills, [one for one in episodes if not one.is_free], out / REPORT)
 
 
 def evaluate_model(name: str, data: Path | None, report: Path | None, as_json: bool) -> None:
-    model = load_model(name)
+    parts = load_parts(name)
+    figures = _describe_places(parts.places) if parts.places else {}
+    if not (model := parts.skills):
+        return print_figures(figures, as_json)
     manifest, places = model.manifest, data_folders(name)
     names = [*manifest.held_out, *manifest.trained_on]
     if data:
@@ -49,9 +65,28 @@ def evaluate_model(name: str, data: Path | None, report: Path | None, as_json: b
         model.check_fits(parse_spec((recorded[-1] / ROBOT_FILE).read_bytes(), str(recorded[-1])))
         places, names = [data.expanduser(), *places], [*names, *(path.name for path in recorded)]
     tell("Reading the episodes")
-    episodes = Archive(manifest, places, tell).episodes(track([*dict.fromkeys(names)], "Reading"))
-    figures = _report(model, episodes, report or Path(f"report-{manifest.id}.html"))
+    episodes = Archive(manifest.fingerprint, places, tell).episodes(
+        track([*dict.fromkeys(names)], "Reading")
+    )
+    episodes = [one for one in episodes if not one.is_free]
+    figures |= _report(model, episodes, report or Path(f"report-{manifest.id}.html"))
     print_figures(figures, as_json)
+
+
+def _describe_places(model: PlacesModel) -> dict[str, float]:
+    graph, places = model.graph, model.manifest.places
+    tell(f"The graph has {len(graph)} nodes and {len(graph.edges)} edges")
+    shares = {name: Planner(graph, graph.embeddings[node]).reach for name, node in places.items()}
+    for name, share in shares.items():
+        advice = "" if share > _WELL_JOINED else ". Drive to it from the other parts"
+        tell(f"{share:5.0%} of them have a route to {name}{advice}")
+    if not places:
+        tell("No place has a name yet. Where one is, say: this is the kitchen")
+    return {
+        "nodes": len(graph),
+        "places": len(places),
+        "least_reach": min(shares.values(), default=0),
+    }
 
 
 def _report(model: Model, episodes: list[Episode], path: Path) -> dict[str, float]:

@@ -58,12 +58,15 @@ def download(folder: Path, others: list[str]) -> None:
 
 def _tasks_of_model(model: str, data: Path | None) -> dict[str, list[str]]:
     from lcil_ros.language.wordings import read_wordings
-    from lcil_ros.policies.model import data_folders, find_model, read_manifest
+    from lcil_ros.policies.folder import find_model
+    from lcil_ros.policies.parts import data_folders, read_contents
     from lcil_ros.policies.store import ModelStore
 
     folder = ModelStore(data, model).current if data else find_model(model)
     wordings = read_wordings(data.expanduser() if data else data_folders(model)[0])
-    return {own[0]: own for own in read_manifest(folder).commands(wordings)}
+    if not (commands := read_contents(folder).commands(wordings)):
+        raise InputError("this model takes no sentence yet: none of its places has a name")
+    return {one.sentences[0]: one.sentences for one in commands}
 
 
 def _lines() -> Iterator[str]:

@@ -46,7 +46,7 @@ def to_jpeg(pixels: Array, width: int = _WIDTH) -> bytes:
 
 
 def data_url(jpeg: bytes) -> str:
-    return "data:image/jpeg;base64," + base64.b64encode(jpeg).decode()
+    return "data:image/jpeg;base64," + base64.b64encode(jpeg).decode() if jpeg else ""
 
 
 class Feed:

@@ -10,6 +10,8 @@ from lcil_ros.control.lessons import Lessons, Pending
 from lcil_ros.control.modes import TRANSITIONS, Event
 from lcil_ros.control.output import Output
 from lcil_ros.core import (
+    PLACES,
+    SKILLS,
     Array,
     Driver,
     Ending,
@@ -30,6 +32,8 @@ from lcil_ros.robot.spec import Robot
 
 # A command given just after the start waits this long for the sensors' first messages.
 CONNECTING_S = 3.0
+# One alarm, or one for each part of a model.
+Alarms = Alarm | dict[str, Alarm]
 _BUSY = {
     Mode.TELEOP: "a human is driving",
     Mode.STOPPED: "the robot is stopped; call lcil/resume first",
@@ -40,9 +44,10 @@ class Controller:
     """Decides every command that the robot is sent. Times are seconds on any one clock."""
 
     def __init__(
-        self, robot: Robot, policy: Policy | None = None, alarm: Alarm | None = None
+        self, robot: Robot, policy: Policy | None = None, alarm: Alarms | None = None
     ) -> None:
-        self.robot, self.policy, self.alarm = robot, policy, alarm
+        self.robot, self.policy = robot, policy
+        self._take_alarms(alarm)
         self.mode = Mode.IDLE
         self.command = ""
         self.instruction: Instruction | None = None
@@ -117,11 +122,12 @@ class Controller:
         self.alarm.confirm()
         return self.alarm.threshold
 
-    def swap(self, policy: Policy, alarm: Alarm) -> bool:
+    def swap(self, policy: Policy, alarm: Alarms) -> bool:
         """Takes another model, unless a command is running."""
         if self.mode is Mode.RUNNING:
             return False
-        self.policy, self.alarm, self._confirmable = policy, alarm, False
+        self.policy, self._confirmable = policy, False
+        self._take_alarms(alarm)
         return True
 
     def stop(self) -> Step:
@@ -180,10 +186,17 @@ class Controller:
         except Exception as error:
             return self.cancel(f"the policy failed: {error!r}", Outcome.FAULT)
 
+    def _take_alarms(self, alarms: Alarms | None) -> None:
+        """`alarm` is that of the latest run."""
+        self.alarms = (
+            dict.fromkeys([SKILLS, PLACES], alarms) if isinstance(alarms, Alarm) else alarms or {}
+        )
+        self.alarm = next(iter(self.alarms.values()), None)
+
     def _afresh(self) -> None:
         self._progress = 0 * self._progress
-        if self.alarm:
-            self.alarm.reset()
+        for alarm in self.alarms.values():
+            alarm.reset()
 
     def _begin(self, understood: Understood, now: float) -> Step:
         self.lessons.close(Ending.PARTIAL)
@@ -199,6 +212,7 @@ class Controller:
         send = self.output.stop() if self.mode is Mode.RUNNING else {}
         self.instruction, *self._later = understood
         self.command, self._started = self.instruction.text, now
+        self.alarm = self.alarms.get(self.instruction.part)
         self.last_tick = min(self.last_tick, now)
         self.policy.start(self.instruction, self._progress.tolist())
         self._apply(Event.COMMAND)
@@ -213,7 +227,9 @@ class Controller:
             return self.cancel("the policy gave a value that is not finite", Outcome.FAULT)
         doubt = self.alarm.update(prediction.doubts, prediction.done) if self.alarm else None
         levels = (doubt.score, doubt.threshold) if doubt else ()
-        if doubt and doubt.score > doubt.threshold:
+        if prediction.plea:
+            step = self._ask(Request(self.command, prediction.plea, *levels), now)
+        elif doubt and doubt.score > doubt.threshold:
             reason = REASONS[max(doubt.parts, key=doubt.parts.__getitem__)]
             step = self._ask(Request(self.command, reason, *levels), now)
         elif prediction.done and self._later:
@@ -230,7 +246,7 @@ class Controller:
                 group: self.output.drives[group].drive(prediction.action[part])
                 for group, part in self._slices.items()
             }
-            step = Step(self.mode, send)
+            step = Step(self.mode, send, route=prediction.route)
         return replace(step, uncertainty=doubt)
 
     def _obey(self, group: str, wish: Wish | None) -> Step:
@@ -280,7 +296,8 @@ class Controller:
 
     def _break_off(self, now: float, asked: bool) -> None:
         task = self.instruction.task if self.instruction else self.command
-        self.lessons.expect(Pending(self.command, task, tuple(self._progress), asked, now))
+        is_trip = bool(self.instruction and self.instruction.part == PLACES)
+        self.lessons.expect(Pending(self.command, task, tuple(self._progress), asked, now, is_trip))
 
     def _halt(self, event: Event, outcome: Outcome, detail: str) -> Step:
         self._apply(event)

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from lcil_ros.core import Ending, Showing
+from lcil_ros.core import FREE_DRIVING, Ending, Showing
 
 # A lesson is over once the human has left the robot at rest for this long.
 REST_S = 3.0
@@ -10,13 +10,17 @@ REST_S = 3.0
 
 @dataclass
 class Pending:
-    """A command that was broken off. `task` is its taught wording, if it has one."""
+    """A command that was broken off. `task` is its taught wording, if it has one.
+
+    The answer to a trip to a place is free driving: it adds a way, and not a skill.
+    """
 
     command: str
     task: str
     progress: tuple[float, ...]
     asked: bool
     last_motion: float
+    is_trip: bool = False
     driven: bool = False
 
 
@@ -39,6 +43,7 @@ class Lessons:
         if began:
             # The taught wording ties the episode to its task, however the command was put.
             sentences = tuple(dict.fromkeys([pending.task, pending.command]))
+            sentences = (FREE_DRIVING,) if pending.is_trip else sentences
             self.showing = Showing(self.showing.number + 1, sentences, pending.progress)
         return began
 

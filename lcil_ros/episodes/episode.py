@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 import numpy as np
 
 from lcil_ros.core import Array, Frame
+from lcil_ros.language.places import is_free_driving
 
 
 @dataclass(frozen=True)
@@ -19,7 +20,8 @@ class Episode:
     at which the robot comes to its last rest; by default, after the last command that is not zero.
     `rotations` lists, for an observation, the columns of each angle (1), planar quaternion (z, w)
     and quaternion (x, y, z, w). `ticks` (ticks,) is each row's place among the recording's ticks,
-    and `idle_s` the time before the first motion, which is left out.
+    and `idle_s` the time before the first motion, which is left out. `places` gives the tick at
+    which each name was said, and `poses` (ticks, 3) are as in a `Frame`.
     """
 
     name: str
@@ -35,6 +37,9 @@ class Episode:
     rotations: dict[str, list[list[int]]] = field(default_factory=dict)
     ticks: Array | None = field(default=None, compare=False)
     idle_s: float = field(default=0.0, compare=False)
+    places: dict[str, int] = field(default_factory=dict)
+    poses: Array | None = field(default=None, compare=False)
+    pose_frame: str = ""
 
     def __post_init__(self) -> None:
         arrays = [self.held, self.actions, self.shown, *self.observations.values()]
@@ -45,6 +50,15 @@ class Episode:
 
     def __len__(self) -> int:
         return len(self.actions)
+
+    @property
+    def is_free(self) -> bool:
+        """Whether it shows no command."""
+        return is_free_driving(self.sentences[0])
+
+    @property
+    def tells_of_places(self) -> bool:
+        return self.is_free or bool(self.places)
 
     def frames(self) -> Iterator[tuple[Frame, Array]]:
         """What a policy would have been given at each tick."""

@@ -34,7 +34,8 @@ class EpisodeInfo(BaseModel):
     """`topics` gives the name in the bag of each topic of the robot file, and of the ticks.
 
     `progress` is that of the run which the episode goes on from, if any. `source` names the
-    recording that it was imported from. A `recovered` one was cut short.
+    recording that it was imported from. A `recovered` one was cut short. `places` gives the stamp
+    of the tick at which each was named.
     """
 
     model_config = ConfigDict(extra="allow")
@@ -47,6 +48,7 @@ class EpisodeInfo(BaseModel):
     source: str = ""
     recovered: bool = False
     streams: dict[str, StreamCounts] = {}
+    places: dict[str, FiniteFloat] = {}
 
     @property
     def text(self) -> str:

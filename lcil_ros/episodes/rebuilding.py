@@ -23,6 +23,7 @@ from lcil_ros.spill import roomy_array
 WINDOW_BYTES = 96 * 2**20
 _LEAST_WINDOW_MESSAGES = 16
 _BYTES_AROUND_A_MESSAGE = 300
+_NO_POSE = np.full(3, np.nan)
 
 
 class UnusableEpisodeError(InputError):
@@ -38,6 +39,8 @@ class Rebuilt:
     length: int
     ticks: list[Tick] = field(default_factory=list)
     faults: list[str] = field(default_factory=list)
+    poses: list[Array] = field(default_factory=list)
+    pose_frame: str = ""
     _vectors: dict[str, dict[int, Array]] = field(default_factory=dict)
     _pictures: dict[str, Array] = field(default_factory=dict)
 
@@ -45,6 +48,11 @@ class Rebuilt:
         at = len(self.ticks)
         self.ticks.append(tick)
         self.faults.append(frame if isinstance(frame, str) else "")
+        if isinstance(frame, str) or frame.pose is None:
+            self.poses.append(_NO_POSE)
+        else:
+            self.poses.append(frame.pose)
+            self.pose_frame = frame.pose_frame
         for name, array in ({} if isinstance(frame, str) else frame.arrays).items():
             if array.ndim == 1:
                 self._vectors.setdefault(name, {})[at] = array

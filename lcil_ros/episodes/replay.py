@@ -19,6 +19,7 @@ from lcil_ros.episodes.recovery import recover_takes
 from lcil_ros.errors import InputError, LcilError, SensorError
 from lcil_ros.files import explain_failure
 from lcil_ros.language.answers import checked_sentences
+from lcil_ros.language.places import checked_name
 from lcil_ros.robot.rotations import rotations
 from lcil_ros.robot.spec import Robot, differences
 
@@ -74,7 +75,7 @@ def usable_episodes(
 
 def read_shown_episode(path: Path) -> tuple[Robot, Episode]:
     robot, episode = read_episode(path)
-    if not episode.shown.any():
+    if not (episode.shown.any() or episode.places):
         raise UnusableEpisodeError("no human drove in it")
     return robot, episode
 
@@ -111,7 +112,12 @@ def _episode(name: str, info: EpisodeInfo, rebuilt: Rebuilt) -> Episode:
     # A tick's label is what the robot did until the next one, whoever asked for it.
     held = _held(rebuilt)
     actions = np.concatenate([held[1:], held[-1:]])
-    if not (motion := robot.motion(actions)):
+    times = np.array([tick.time for tick in ticks])
+    named = {
+        checked_name(name): int(np.abs(times - at).argmin()) for name, at in info.places.items()
+    }
+    named = {name: at for name, at in named.items() if not rebuilt.faults[at]}
+    if not ((motion := robot.motion(actions)) or named):
         raise UnusableEpisodeError("the robot was never told to move in it")
     following = [*ticks[1:], ticks[-1]]
     shown = np.array([t.held_by != Driver.POLICY and t.mode != Mode.STOPPED for t in following])
@@ -123,7 +129,8 @@ def _episode(name: str, info: EpisodeInfo, rebuilt: Rebuilt) -> Episode:
     # Letting go halfway does not show that the robot should stop there.
     rest = round(MAX_FINAL_REST_S * robot.rate_hz) if finished else 0
     span = range(motion.start, min(len(ticks), motion.stop + rest))
-    rows = [at for at in span if not rebuilt.faults[at]]
+    span = span if motion else range(0)
+    rows = sorted({*(at for at in span if not rebuilt.faults[at]), *named.values()})
     faults = [rebuilt.faults[at] for at in span if rebuilt.faults[at]]
     if len(faults) > len(span) / 2:
         raise UnusableEpisodeError(f"most of its ticks have a fault: {faults[0]}")
@@ -142,6 +149,9 @@ def _episode(name: str, info: EpisodeInfo, rebuilt: Rebuilt) -> Episode:
         rotations={key: columns for key, columns in turning.items() if columns},
         ticks=np.array(rows),
         idle_s=motion.start / robot.rate_hz,
+        places={name: rows.index(at) for name, at in named.items()},
+        poses=np.array(rebuilt.poses)[rows],
+        pose_frame=rebuilt.pose_frame,
     )
 
 

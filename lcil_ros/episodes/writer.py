@@ -109,6 +109,11 @@ class EpisodeWriter:
         self.draft = self.draft.rename(self._data / IN_PROGRESS / self.draft.name)
         self._bag.metapath = self.draft / self._bag.metapath.name
 
+    def name_place(self, name: str, tick_time: float) -> None:
+        """The name outlasts a crash, as the ticks of a recoverable take do."""
+        self.info.places[name] = tick_time
+        write_info(self.draft, self.info)
+
     def sync(self) -> None:
         """Waits until what was handed over outlasts a power cut. Another thread may call it."""
         flush_folder(self.draft)

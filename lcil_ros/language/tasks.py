@@ -1,7 +1,7 @@
 """The taught tasks, and the wordings of them that the teacher's own sentences vouch for."""
 
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from itertools import permutations
 
 from lcil_ros.language.phrasing import tidy
@@ -40,6 +40,13 @@ def group_into_tasks(labels: Sequence[Sequence[str]]) -> tuple[list[list[str]], 
         [list(group.values()) for group in groups],
         [task_of[tuple(words(sentences[0]))] for sentences in labels],
     )
+
+
+def with_wordings(known: Sequence[Sequence[str]], wordings: Mapping[str, str]) -> list[list[str]]:
+    """Each command's sentences, and then the explained wordings that stand for one of them."""
+    taught = TaughtTasks(known)
+    fresh = {new: old for new, old in wordings.items() if taught.verbatim(new) is None}
+    return [[*own, *(new for new, old in fresh.items() if old in own)] for own in known]
 
 
 class TaughtTasks:

@@ -2,15 +2,18 @@
 
 from collections.abc import Callable
 from concurrent.futures import Future, ThreadPoolExecutor
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING, Any
 
 from lcil_ros.control.controller import Controller
 from lcil_ros.core import Mode, Outcome, Policy, Refusal, Step, Understood
 from lcil_ros.errors import InputError, LcilError
 from lcil_ros.language.answers import explanation, is_carry_on, is_stop
+from lcil_ros.language.places import named_place
 from lcil_ros.language.words import checked_sentence
+from lcil_ros.nodes import graph
 from lcil_ros.nodes.runtime import seconds
+from lcil_ros.srv import NamePlace
 
 if TYPE_CHECKING:
     from lcil_ros.nodes.models import Models
@@ -40,6 +43,7 @@ class Commands:
         self._node, self._controller, self._models, self._act = node, controller, models, act
         self._thread = ThreadPoolExecutor(1)
         self._wake = node.create_guard_condition(self._on_read)
+        self._naming = node.create_client(NamePlace, graph.NAME_PLACE)
         self._reading: _Reading | None = None
         # The command that was last refused, and the part of it that "that means X" would explain.
         self._unknown: tuple[str, str] | None = None
@@ -56,6 +60,8 @@ class Commands:
             if is_carry_on(text) and (controller.lessons.pending or not self._knows(text)):
                 return self._conclude(controller.carry_on(seconds(self._node)), answer)
             text = checked_sentence(text)
+            if (name := named_place(text)) and not self._knows(text):
+                return self._name_place(name, answer)
             if controller.hindrance:
                 raise InputError(controller.hindrance)
             if (meant := explanation(text)) is not None and not self._knows(text):
@@ -76,6 +82,20 @@ class Commands:
     def close(self) -> None:
         self._thread.shutdown(cancel_futures=True)
         self._node.destroy_guard_condition(self._wake)
+        self._node.destroy_client(self._naming)
+
+    def _name_place(self, name: str, answer: Answer) -> None:
+        """It may come while a human drives, and leaves that and any request as they are."""
+        if not self._naming.service_is_ready():
+            raise InputError("the recorder is not running, so the name cannot be kept")
+
+        def conclude(done: Any) -> None:
+            reply = done.result()
+            step = Step(self._controller.mode, detail=reply.message)
+            self._act(step)
+            answer(replace(step, outcome=Outcome.DONE if reply.success else Outcome.REFUSED))
+
+        self._naming.call_async(NamePlace.Request(name=name)).add_done_callback(conclude)
 
     def _explain(self, meant: str, answer: Answer) -> None:
         if not ((models := self._models) and self._unknown):
@@ -116,4 +136,4 @@ class Commands:
         return Step(self._controller.mode, outcome=Outcome.REFUSED, detail=reason)
 
     def _knows(self, text: str) -> bool:
-        return bool(self._models and self._models.in_use.policy.task_of(text) is not None)
+        return bool(self._models and self._models.in_use.policy.knows(text))

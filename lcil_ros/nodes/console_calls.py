@@ -21,7 +21,7 @@ from lcil_ros.errors import LcilError
 from lcil_ros.language.answers import is_stop
 from lcil_ros.language.words import checked_sentence
 from lcil_ros.nodes import graph
-from lcil_ros.srv import Hear, ResetWorld, StartDemonstration, SwitchWorld
+from lcil_ros.srv import Hear, NamePlace, ResetWorld, StartDemonstration, SwitchWorld
 
 # Each service's type, and who offers it.
 _SERVICES = {
@@ -32,6 +32,7 @@ _SERVICES = {
     graph.ROLL_BACK: (Trigger, "the learner"),
     graph.START_DEMONSTRATION: (StartDemonstration, "the recorder"),
     graph.FINISH_DEMONSTRATION: (SetBool, "the recorder"),
+    graph.NAME_PLACE: (NamePlace, "the recorder"),
     graph.HEAR: (Hear, "the speech node"),
     graph.RESET_WORLD: (ResetWorld, "the simulator"),
     graph.SWITCH_WORLD: (SwitchWorld, "the simulator"),
@@ -60,7 +61,7 @@ class ConsoleCalls:
             "roll_back": graph.ROLL_BACK,
         }
         checked: list[Callable[..., Awaitable[Any]]] = [
-            *(self.say, self.hear, self.record, self.finish),
+            *(self.say, self.hear, self.record, self.finish, self.name_place),
             *(self.episodes, self.replay, self.relabel, self.delete, self.restore),
             *(self.lay_out, self.switch, self.teach),
         ]
@@ -96,6 +97,9 @@ class ConsoleCalls:
 
     async def finish(self, keep: bool) -> str:
         return await self._call(graph.FINISH_DEMONSTRATION, data=keep)
+
+    async def name_place(self, name: str) -> str:
+        return await self._call(graph.NAME_PLACE, name=name)
 
     async def lay_out(self, seed: Annotated[int, Field(ge=0, lt=2**32)]) -> str:
         return await self._call(graph.RESET_WORLD, seed=seed)

@@ -2,6 +2,7 @@
 
 import asyncio
 import math
+import re
 from collections import deque
 from collections.abc import Callable
 from functools import partial
@@ -9,6 +10,8 @@ from itertools import count
 from typing import Any
 
 from diagnostic_msgs.msg import DiagnosticArray, DiagnosticStatus
+from nav_msgs.msg import Path
+from sensor_msgs.msg import CompressedImage
 from std_msgs.msg import String
 
 from lcil_ros.console.board import Board
@@ -20,6 +23,7 @@ from lcil_ros.msg import (
     DemonstrationRequest,
     Learning,
     ModelLine,
+    Places,
     Recording,
     Status,
     Uncertainty,
@@ -66,6 +70,9 @@ class ConsoleNews:
             (Uncertainty, graph.UNCERTAINTY, 1, partial(self._pass_on, "doubt")),
             (Learning, graph.LEARNING, graph.LATCHED, partial(self._pass_on, "learning")),
             (ModelLine, graph.MODELS, graph.LATCHED, partial(self._pass_on, "models")),
+            (Places, graph.PLACES, graph.LATCHED, self._on_places),
+            (Path, graph.PLAN, graph.LATCHED, self._on_plan),
+            (CompressedImage, graph.WAYPOINT, graph.LATCHED, self._on_waypoint),
             (WorldMap, graph.WORLD_MAP, 1, partial(self._pass_on, "map")),
             (WorldState, graph.WORLD_STATE, graph.LATCHED, partial(self._pass_on, "world")),
         ]:
@@ -97,10 +104,25 @@ class ConsoleNews:
             self._picturing.cancel()
         self._picturing = asyncio.create_task(add_pictures())
 
+    def _on_places(self, message: Any) -> None:
+        places = [
+            {"name": one.name, "command": one.command, "picture": data_url(bytes(one.picture))}
+            for one in message.places
+        ]
+        self._board.post("places", places)
+
+    def _on_plan(self, path: Any) -> None:
+        self._board.post("plan", [[one.pose.position.x, one.pose.position.y] for one in path.poses])
+
+    def _on_waypoint(self, picture: Any) -> None:
+        self._board.post("waypoint", data_url(bytes(picture.data)))
+
     def _on_recording(self, recording: Any) -> None:
         self._pass_on("recording", recording)
         if not recording.sentences and recording.ending:
-            self._note("recorder", recording.ending)
+            self._note(
+                "recorder", re.sub(r"^kept /.*?(?=, but |$)", "kept the take", recording.ending)
+            )
             self.episodes_changed()
 
     def _on_sentence(self, kind: str, message: Any) -> None:

@@ -22,6 +22,7 @@ from lcil_ros.errors import InputError, LcilError
 from lcil_ros.nodes import graph
 from lcil_ros.nodes.commands import Answer, Commands
 from lcil_ros.nodes.goals import Goals
+from lcil_ros.nodes.places import GoalTopics, PlanReports
 from lcil_ros.nodes.reports import Reports
 from lcil_ros.nodes.robot_link import RobotLink
 from lcil_ros.nodes.runtime import declare, run_node, seconds, steady_clock
@@ -54,6 +55,7 @@ class ControlNode(LifecycleNode):
         self._problem: LcilError | None = None
         self._stopped = False
         self._reports = Reports(self)
+        self._plans, self._goal_topics = PlanReports(self), GoalTopics(self, self._order)
         self._goals = Goals(self, self._order, lambda: self._cancel("cancelled"))
         for name, answer in {
             graph.STOP: self._stop,
@@ -128,13 +130,21 @@ class ControlNode(LifecycleNode):
         from lcil_ros.nodes.models import Models
 
         data, device = (self.get_parameter(name).value for name in ("data", "device"))
-        self._models = Models(self._controller, Path(data), path_or_name, device, self._asking)
+        self._models = Models(
+            self._controller,
+            Path(data),
+            path_or_name,
+            device,
+            self._asking,
+            self._goal_topics.given,
+        )
         self._describe_model(self._models)
 
     def _describe_model(self, models: "Models") -> None:
         self._reports.model = str(models.in_use.folder)
-        tasks = models.in_use.policy.model.manifest.tasks
-        self._reports.taught = [task.sentences[0] for task in tasks]
+        parts = models.in_use.policy.parts
+        self._reports.taught = parts.contents.taught
+        self._plans.describe(parts.places)
 
     def _refresh_model(self) -> None:
         if not (self._models and self._active_link()):
@@ -164,6 +174,7 @@ class ControlNode(LifecycleNode):
     def _report(self, step: Step) -> None:
         self._goals.follow(step)
         self._commands.follow(step)
+        self._plans.follow(step)
         self._reports.step(step, self._controller)
 
     def _diagnose(self) -> None:
@@ -213,8 +224,8 @@ class ControlNode(LifecycleNode):
             self._asking = self._asking_settings(changes)
         except InputError as error:
             return SetParametersResult(successful=False, reason=str(error))
-        if self._link and self._controller.alarm:
-            self._controller.alarm.configure(self._asking)
+        for alarm in self._controller.alarms.values() if self._link else ():
+            alarm.configure(self._asking)
         return SetParametersResult(successful=True)
 
 

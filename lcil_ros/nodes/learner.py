@@ -94,7 +94,9 @@ class LearnerNode(Node):
                 self._check_open()
                 if self._learner.waiting() != names:
                     raise _BrokenOffError
-                self._report("learning", f"from {len(names)} new", done / steps)
+                self._report(
+                    "learning", f"from {len(names)} new take" + "s" * (len(names) > 1), done / steps
+                )
 
         self.get_logger().info(f"learning from {len(names)} new episodes")
         made = self._learner.learn(names, look, self._steps or None)
@@ -128,10 +130,10 @@ class LearnerNode(Node):
             ModelSummary(
                 folder=str(folder),
                 made=made,
-                taught=[task.sentences[0] for task in manifest.tasks],
-                episodes=len(manifest.episodes),
+                taught=contents.taught,
+                episodes=len(contents.episodes),
             )
-            for folder, made, manifest in self._learner.store.history()
+            for folder, made, contents in self._learner.store.history()
         ]
         self._line.publish(ModelLine(models=models))
 

@@ -1,5 +1,6 @@
 """Keeps the control node's model the one that the learner's store names."""
 
+from collections.abc import Mapping
 from concurrent.futures import Future, ThreadPoolExecutor
 from dataclasses import dataclass
 from pathlib import Path
@@ -8,32 +9,39 @@ import torch
 
 from lcil_ros.control.asking import Alarm, AskingSettings
 from lcil_ros.control.controller import Controller
-from lcil_ros.core import Refusal
+from lcil_ros.core import Goal, Refusal
 from lcil_ros.errors import InputError
 from lcil_ros.language.wordings import keep_wording, read_wordings
 from lcil_ros.policies.device import pick_device
-from lcil_ros.policies.imitation import ImitationPolicy
-from lcil_ros.policies.model import load_model
+from lcil_ros.policies.parts import load_parts
+from lcil_ros.policies.repertoire import Repertoire
 from lcil_ros.policies.store import ModelStore
 
 
 @dataclass(frozen=True)
 class Loaded:
     folder: Path
-    policy: ImitationPolicy
-    alarm: Alarm
+    policy: Repertoire
+    alarms: dict[str, Alarm]
 
 
 class Models:
     """The first model is loaded at once. Later ones load in a thread, so that no tick waits."""
 
     def __init__(
-        self, controller: Controller, data: Path, trained: str, device: str, asking: AskingSettings
+        self,
+        controller: Controller,
+        data: Path,
+        trained: str,
+        device: str,
+        asking: AskingSettings,
+        given: Mapping[str, Goal],
     ) -> None:
         # One small frame at a time gains nothing from threads, and they would wait on each other.
         torch.set_num_threads(1)
         self._controller, self._device = controller, pick_device(device)
         self._data, self._store = data.expanduser(), ModelStore(data, trained)
+        self._given = given
         self._thread = ThreadPoolExecutor(1)
         self._loading: Future[Loaded] | None = None
         self._named = self._store.current
@@ -52,7 +60,9 @@ class Models:
 
     def confirm(self) -> float:
         threshold = self._controller.confirm()
-        self._store.save_confirmed(self.in_use.policy.model, self.in_use.alarm.confirmed)
+        for name, part in self.in_use.policy.parts.by_name.items():
+            if (alarm := self.in_use.alarms[name]) is self._controller.alarm:
+                self._store.save_confirmed(part, alarm.confirmed)
         return threshold
 
     def explain(self, wording: str, meant: str) -> None:
@@ -66,16 +76,19 @@ class Models:
         policy.keep_wordings(read_wordings(self._data))
 
     def _load(self, folder: Path) -> Loaded:
-        model = load_model(folder, self._device)
-        model.check_fits(self._controller.robot)
-        alarm = Alarm(model.calibration, confirmed=self._store.confirmed(model))
-        policy = ImitationPolicy(model)
+        parts = load_parts(folder, self._device)
+        self._controller.robot.check_fits(parts.contents.fingerprint)
+        alarms = {
+            name: Alarm(part.calibration, confirmed=self._store.confirmed(part))
+            for name, part in parts.by_name.items()
+        }
+        policy = Repertoire(parts, read_wordings(self._data), self._given)
         policy.warm_up()
-        policy.keep_wordings(read_wordings(self._data))
-        return Loaded(folder, policy, alarm)
+        return Loaded(folder, policy, alarms)
 
     def _swap(self, loaded: Loaded, asking: AskingSettings) -> bool:
-        if swapped := self._controller.swap(loaded.policy, loaded.alarm):
+        if swapped := self._controller.swap(loaded.policy, loaded.alarms):
             self.in_use = loaded
-            loaded.alarm.configure(asking)
+            for alarm in loaded.alarms.values():
+                alarm.configure(asking)
         return swapped

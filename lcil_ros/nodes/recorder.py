@@ -17,7 +17,7 @@ from rclpy.task import Future
 from std_msgs.msg import String
 from std_srvs.srv import SetBool
 
-from lcil_ros.core import Array, Driver, Ending, Showing
+from lcil_ros.core import FREE_DRIVING, Array, Driver, Ending, Showing
 from lcil_ros.episodes.health import StreamWatch
 from lcil_ros.episodes.recovery import recover_takes
 from lcil_ros.episodes.take import ForwardClock, Take
@@ -25,6 +25,7 @@ from lcil_ros.episodes.writer import EpisodeWriter, recorded_topics
 from lcil_ros.errors import InputError, LcilError
 from lcil_ros.files import explain_failure
 from lcil_ros.language.answers import checked_sentences
+from lcil_ros.language.places import checked_name, is_free_driving
 from lcil_ros.nodes import graph
 from lcil_ros.nodes.runtime import declare, run_node, seconds, steady_clock
 from lcil_ros.nodes.subscriptions import RawSubscriptions
@@ -32,7 +33,7 @@ from lcil_ros.nodes.take_reports import TakeReports
 from lcil_ros.robot.messages import MessageTypes
 from lcil_ros.robot.robot_file import dump_robot, load_robot
 from lcil_ros.robot.ticks import TICK_TOPIC, Tick
-from lcil_ros.srv import StartDemonstration
+from lcil_ros.srv import NamePlace, StartDemonstration
 
 MAX_TAKE_S = 600.0
 # How long a start waits for the sensors, and for the control node, which may be loading a model.
@@ -76,6 +77,7 @@ class RecorderNode(Node):
             callback_group=ReentrantCallbackGroup(),
         )
         self.create_service(SetBool, graph.FINISH_DEMONSTRATION, self._on_finish)
+        self.create_service(NamePlace, graph.NAME_PLACE, self._on_name)
         described = self.create_publisher(String, graph.ROBOT, graph.LATCHED)
         described.publish(String(data=dump_robot(self._robot)))
         # Copying a long take holds up neither the start nor the exit.
@@ -123,13 +125,46 @@ class RecorderNode(Node):
         if self._take and self._take.failure:
             self._interrupt("writing failed")
         elif self._take and time.monotonic() - self._take_started > MAX_TAKE_S:
-            self._interrupt(f"a demonstration may last {MAX_TAKE_S:.0f} s at most")
+            self._at_limit()
         elif self._take:
             problems = self._take.watch.look(self._forward(seconds(self)))
             # The control node sees more than timing, such as a camera that repeats one frame.
             if self._tick and self._tick.fault and not problems:
                 problems = {"fault": self._tick.fault}
             self._reports.recording(problems)
+
+    @property
+    def _take_is_free(self) -> bool:
+        return bool(self._take and is_free_driving(self._take.writer.info.sentences[0]))
+
+    def _at_limit(self) -> None:
+        """Free driving goes on in a new take."""
+        if not self._take_is_free or self._take_is_lesson:
+            return self._interrupt(f"a demonstration may last {MAX_TAKE_S:.0f} s at most")
+        try:
+            self._reports.finished(self._keep(Ending.PARTIAL))
+            self._start([FREE_DRIVING])
+        except LcilError as error:
+            self._mishap = str(error)
+            self._reports.ended(self._mishap)
+
+    def _on_name(self, request: Any, reply: Any) -> Any:
+        """Outside a take, the name gets a take of its own, of the last few ticks."""
+        try:
+            name, is_alone = checked_name(request.name), self._take is None
+            if problem := self._unreadiness()[0]:
+                raise LcilError(f"the place cannot be named: {problem}")
+            if is_alone:
+                self._start([FREE_DRIVING])
+            assert self._take and self._tick
+            self._take.writer.name_place(name, self._tick.time)
+            if is_alone:
+                self._reports.finished(self._keep(Ending.PARTIAL))
+            kept = "" if is_alone else ", once the take is kept"
+            reply.success, reply.message = True, f"this will be known as {name}{kept}"
+        except (LcilError, OSError) as error:
+            reply.message = str(error)
+        return reply
 
     async def _on_start(self, request: Any, reply: Any) -> Any:
         try:
@@ -211,6 +246,8 @@ class RecorderNode(Node):
             ) from None
         if ending is Ending.INTERRUPTED:
             return f"{kept}, but it was broken off, so it teaches nothing"
+        if take.writer.info.places and not self._steered:
+            return kept
         if not (self._steered and self._robot.motion(np.array(self._steered))):
             topics = ", ".join(one.input_topic for one in self._robot.actions.values())
             return f"{kept}, but nobody drove on {topics}, so it teaches nothing"
@@ -219,8 +256,10 @@ class RecorderNode(Node):
     def _interrupt(self, reason: str) -> None:
         """Keeps what there is of a take that nobody finished."""
         if self._take:
+            # Free driving has no end that could be missing.
+            ending = Ending.PARTIAL if self._take_is_free else Ending.INTERRUPTED
             try:
-                self._mishap = f"{reason}; {self._keep(Ending.INTERRUPTED)}"
+                self._mishap = f"{reason}; {self._keep(ending)}"
             except LcilError as error:
                 self._mishap = str(error)
             self._reports.ended(self._mishap)

@@ -24,13 +24,23 @@ def run_node(build: Callable[[], Any], args: list[str] | None = None) -> None:
     # No node compiles GPU kernels. Triton would cost 60 MB, and print a page of leaks at the exit.
     sys.modules.setdefault("triton", None)  # type: ignore[arg-type]
     signals: list[int] = []
+    is_loading = False
+
+    def on_signal(received: int, _: Any) -> None:
+        signals.append(received)
+        # Models take long to load, and until they have there is nothing to stop or to save.
+        if is_loading:
+            sys.exit()
+
     for number in (signal.SIGINT, signal.SIGTERM, signal.SIGHUP):
-        signal.signal(number, lambda received, _: signals.append(received))
+        signal.signal(number, on_signal)
     parent = os.environ.get(PARENT_VARIABLE)
     rclpy.init(args=args, signal_handler_options=SignalHandlerOptions.NO)
     executor = SingleThreadedExecutor()
     try:
+        is_loading = True
         node = build()
+        is_loading = False
         executor.add_node(node)
         try:
             while not signals and parent in (None, str(os.getppid())):

@@ -9,8 +9,9 @@ import cv2
 import numpy as np
 from rclpy.node import Node
 
+from lcil_ros.core import Mode
 from lcil_ros.errors import InputError, SensorError, choices
-from lcil_ros.msg import Shape, WorldMap, WorldState
+from lcil_ros.msg import Recording, Shape, Status, WorldMap, WorldState
 from lcil_ros.nodes import graph
 from lcil_ros.nodes.runtime import declare, run_node, seconds
 from lcil_ros.robot.commands import CommandCodec
@@ -50,6 +51,8 @@ class SimulatorNode(Node):
         self.create_service(StartDemonstration, graph.TEACH, self._on_teach)
         self._map = self.create_publisher(WorldMap, graph.WORLD_MAP, 1)
         self.create_service(SwitchWorld, graph.SWITCH_WORLD, self._on_switch)
+        self.create_subscription(Status, graph.STATUS, self._on_status, graph.EVERY_LATCHED)
+        self.create_subscription(Recording, graph.RECORDING, self._on_recording, 10)
         self._switched_on: list[str] = []
         self._stage = STAGES[world]()
         self._world = self._stage.world
@@ -89,6 +92,15 @@ class SimulatorNode(Node):
                 self._showing, action = None, np.where(self._robot.is_position, action, 0.0)
             for group, part in self._slices.items():
                 self._teleop[group].publish(self._codecs[group].encode(action[part], seconds(self)))
+
+    def _on_status(self, status: Any) -> None:
+        """Like a person, the teacher lets go when the robot is stopped, or its take has ended."""
+        if status.mode == Mode.STOPPED:
+            self._teacher_gives_up = 0.0
+
+    def _on_recording(self, recording: Any) -> None:
+        if recording.ending == "discarded":
+            self._teacher_gives_up = 0.0
 
     def _on_command(self, group: str, raw: bytes) -> None:
         try:

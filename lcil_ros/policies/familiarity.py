@@ -69,15 +69,14 @@ class Familiarity:
         spread = np.linalg.norm(np.concatenate(sample).std(axis=0))
         return Familiarity(
             scenes.mean(axis=0),
-            _whitening(scenes, tracks[0].states.shape[1]),
+            whitening(scenes, tracks[0].states.shape[1]),
             *_fit_response(tracks),
             np.array([0.0 if cyclic and usual < _STILL_BELOW * spread else usual]),
             np.array([cyclic]),
         )
 
     def novelty(self, scenes: Array) -> Array:
-        """(ticks,): the Mahalanobis distance of each of (ticks, n), per dimension."""
-        return _root_mean(((scenes - self.scene_mean) @ self.scene_whitening) ** 2)
+        return mahalanobis(scenes, self.scene_mean, self.scene_whitening)
 
     def surprise(self, states: Array, commands: Array) -> Array:
         """How far the last of each _HISTORY consecutive states is from what was to be expected."""
@@ -136,6 +135,11 @@ def view(images: Sequence[Array], state: Array) -> Array:
     return np.concatenate(small, axis=None, dtype=np.float32) if small else state
 
 
+def mahalanobis(scenes: Array, mean: Array, whitener: Array) -> Array:
+    """(ticks,): the distance of each of (ticks, n), per dimension."""
+    return _root_mean(((scenes - mean) @ whitener) ** 2)
+
+
 def _lags(rate_hz: float) -> list[int]:
     return [max(1, round(seconds * rate_hz)) for seconds in _REVISIT_S]
 
@@ -144,7 +148,7 @@ def _root_mean(squares: Array) -> Array:
     return np.asarray(np.sqrt(squares.mean(axis=1)))
 
 
-def _whitening(scenes: Array, state_width: int) -> Array:
+def whitening(scenes: Array, state_width: int) -> Array:
     centred = scenes.astype(np.float64) - scenes.mean(axis=0)
     covariance = centred.T @ centred / len(scenes)
     scales = np.ones(len(covariance))

@@ -1,6 +1,6 @@
 """Runs a trained model."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import replace
 
 import numpy as np
@@ -45,16 +45,12 @@ class ImitationPolicy:
         """The index of the task that `text` is known to name, without asking any model."""
         return self._tasks.match(text)
 
-    def keep_wordings(self, wordings: Mapping[str, str]) -> None:
-        """Takes each key to mean the taught sentence that is its value."""
-        self._meaning = Meaning(self._manifest.commands(wordings))
-
     def understand(self, text: str) -> Understood:
         self._meaning = self._meaning or Meaning(self._manifest.commands({}))
         decision = self._meaning.decide(text)
-        return decision if isinstance(decision, Refusal) else list(map(self._encode, decision))
+        return decision if isinstance(decision, Refusal) else list(map(self.encode, decision))
 
-    def _encode(self, order: Order) -> Instruction:
+    def encode(self, order: Order) -> Instruction:
         tasks = self._manifest.tasks
         if order.task >= len(tasks):
             sentence = self._manifest.combinations[order.task - len(tasks)]

@@ -163,7 +163,7 @@ class Window:
         self._progress += progress_steps(held)
         states, commands = zip(*self._ticks, strict=True)
         vector = np.concatenate([*states, *commands, scales.progress.apply(self._progress)])
-        images = [_expose(frame.arrays[name]) for name in scales.cameras]
+        images = [expose(frame.arrays[name]) for name in scales.cameras]
         return Inputs(images, *tick, vector.clip(-_CLIP, _CLIP))
 
 
@@ -172,7 +172,7 @@ def track_of(inputs: Sequence[Inputs]) -> Track:
     return Track(*map(np.stack, zip(*rows, strict=True)))
 
 
-def _expose(image: Array) -> Array:
+def expose(image: Array) -> Array:
     """Brings a picture to one mean level, so that dim light alone changes nothing."""
     level = max(sum(cv2.mean(image)) / 3, _MEAN_LEVEL / _MAX_GAIN)
     return np.asarray(cv2.convertScaleAbs(image, alpha=_MEAN_LEVEL / level))

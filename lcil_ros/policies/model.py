@@ -7,7 +7,6 @@ calibration.safetensors  the doubts on familiar episodes, from which the thresho
 """
 
 import hashlib
-import os
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, fields
 from pathlib import Path
@@ -23,22 +22,20 @@ from safetensors import SafetensorError
 from lcil_ros.control.asking import Alarm, Calibration
 from lcil_ros.core import Array
 from lcil_ros.documents import read_document
-from lcil_ros.episodes.folder import KEPT
-from lcil_ros.errors import InputError, choices
-from lcil_ros.files import draft_folder, replace_folder, share_folder
-from lcil_ros.language.tasks import TaughtTasks
+from lcil_ros.errors import InputError
+from lcil_ros.language.tasks import with_wordings
 from lcil_ros.language.word_vectors import encoder_mark, word_vectors
 from lcil_ros.policies.backbone import Backbone
 from lcil_ros.policies.extent import Extent
 from lcil_ros.policies.familiarity import Familiarity
 from lcil_ros.policies.flow import Chunks
+from lcil_ros.policies.folder import MANIFEST, find_model, way_to, write_model
 from lcil_ros.policies.inputs import Preprocessor, Scale, Window
 from lcil_ros.policies.looks import Looks
 from lcil_ros.policies.network import Network
 from lcil_ros.policies.presets import Preset
-from lcil_ros.robot.spec import Robot, differences
+from lcil_ros.robot.spec import Robot
 
-MANIFEST = "manifest.json"
 WEIGHTS = "weights.safetensors"
 FAMILIARITY = "familiarity.safetensors"
 CALIBRATION = "calibration.safetensors"
@@ -122,9 +119,7 @@ class Manifest(BaseModel):
     def commands(self, wordings: Mapping[str, str]) -> list[list[str]]:
         """The sentences of each task and then of each combination, with the explained wordings."""
         known = [task.sentences for task in self.tasks] + [[one] for one in self.combinations]
-        taught = TaughtTasks(known)
-        fresh = {new: old for new, old in wordings.items() if taught.verbatim(new) is None}
-        return [[*own, *(new for new, old in fresh.items() if old in own)] for own in known]
+        return with_wordings(known, wordings)
 
     def task_with(self, sentence: str) -> Task | None:
         return next((task for task in self.tasks if sentence in task.sentences), None)
@@ -161,73 +156,33 @@ class Model:
     calibration: Calibration
 
     def check_fits(self, robot: Robot) -> None:
-        ours, theirs = self.manifest.fingerprint, robot.fingerprint
-        if found := differences(ours, theirs, "the model", "the robot file"):
-            raise InputError(
-                f"the model does not fit the robot '{robot.name}'; train one for it. "
-                + "; ".join(found)
-            )
+        robot.check_fits(self.manifest.fingerprint)
 
     def save(self, folder: Path, data: Path | None = None) -> Path | None:
         """The folder appears whole or not at all. Returns where a model that was there went."""
-        check_writable(folder)
+        return write_model(folder, self.files(way_to(data, folder)))
+
+    def files(self, data: str) -> dict[str, bytes]:
         tensors = {name: one.cpu().contiguous() for name, one in self.network.state_dict().items()}
         weights = safetensors.torch.save(tensors)
         self.manifest = self.manifest.model_copy(
             update={
                 "id": hashlib.sha256(weights).hexdigest()[:12],
-                "data": os.path.relpath(data.resolve(), folder.resolve()) if data else "",
+                "data": data,
                 "doubts": list(self.calibration.names),
                 "threshold": Alarm(self.calibration).threshold,
             }
         )
-        files = {
+        return {
             MANIFEST: self.manifest.model_dump_json(indent=1).encode(),
             WEIGHTS: weights,
             FAMILIARITY: safetensors.numpy.save(vars(self.familiarity) | vars(self.looks)),
             CALIBRATION: safetensors.numpy.save(traces_by_name(self.calibration.traces)),
         }
-        with draft_folder(folder.parent) as scratch:
-            draft = scratch / "model"
-            draft.mkdir()
-            for name, content in files.items():
-                (draft / name).write_bytes(content)
-            return replace_folder(draft, folder)
-
-
-def check_writable(folder: Path) -> None:
-    """Refuses a place where saving a model would cost something else."""
-    taken = folder.exists() and (not folder.is_dir() or any(folder.iterdir()))
-    if taken and not (folder / MANIFEST).is_file():
-        raise InputError(f"{folder} exists and is not a model; name a new folder")
-    folder.parent.mkdir(parents=True, exist_ok=True)
-    with draft_folder(folder.parent):
-        pass
-
-
-def find_model(path_or_name: str | Path) -> Path:
-    """A model's folder, or the one of that name in models/."""
-    path = Path(path_or_name).expanduser()
-    if (path / MANIFEST).is_file():
-        return path.resolve()
-    shipped = {one.parent.name: one.parent for one in share_folder().glob(f"models/*/{MANIFEST}")}
-    if str(path_or_name) in shipped:
-        return shipped[str(path_or_name)]
-    raise InputError(
-        f"'{path_or_name}' is not a model folder: it has no {MANIFEST}. Give the folder that "
-        f"lcil train wrote, or a built-in name ({choices(shipped)})"
-    )
 
 
 def read_manifest(folder: Path) -> Manifest:
     return read_document(Manifest, folder / MANIFEST)
-
-
-def data_folders(path_or_name: str | Path) -> list[Path]:
-    """Where a model's episodes may be: where it was trained, and around a learned model."""
-    folder = find_model(path_or_name)
-    around = [data for data in folder.parents[2:3] if (data / KEPT).is_dir()]
-    return [*around, (folder / read_manifest(folder).data).resolve()]
 
 
 def load_model(path_or_name: str | Path, device: torch.device | None = None) -> Model:

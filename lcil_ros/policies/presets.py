@@ -18,6 +18,8 @@ class Preset:
     window: Annotated[int, Field(ge=1, le=16)] = 1
 
 
+# It learns places, and beside them the skills of `lcil`.
+CONTRASTIVE = "contrastive"
 PRESETS = {
     "lcil": Preset("sentence", decoder=True, bayesian=True, window=2),
     "bayes": Preset("nothing", bayesian=True, window=2),
@@ -29,5 +31,5 @@ PRESETS = {
 
 def preset_named(name: str) -> Preset:
     if name.lower() not in PRESETS:
-        raise InputError(f"there is no policy '{name}'; {choices(PRESETS)}")
+        raise InputError(f"there is no policy '{name}'; {choices([*PRESETS, CONTRASTIVE])}")
     return PRESETS[name.lower()]

@@ -16,15 +16,10 @@ from lcil_ros.core import Array
 from lcil_ros.documents import read_document
 from lcil_ros.errors import LcilError
 from lcil_ros.files import write_atomically
-from lcil_ros.policies.model import (
-    MANIFEST,
-    Manifest,
-    Model,
-    find_model,
-    read_manifest,
-    read_traces,
-    traces_by_name,
-)
+from lcil_ros.policies.folder import find_model, is_model
+from lcil_ros.policies.model import Model, read_traces, traces_by_name
+from lcil_ros.policies.parts import Contents, Parts, read_contents
+from lcil_ros.policies.places.model import PlacesModel
 
 
 class State(BaseModel):
@@ -38,7 +33,7 @@ class State(BaseModel):
 class ModelStore:
     def __init__(self, data: Path, trained: str | Path) -> None:
         self._trained = find_model(trained)
-        self.folder = data.expanduser().resolve() / "models" / read_manifest(self._trained).id
+        self.folder = data.expanduser().resolve() / "models" / read_contents(self._trained).id
         self._state_file = self.folder / "state.json"
 
     @property
@@ -54,12 +49,13 @@ class ModelStore:
         """From the trained model to the one in use."""
         return [self._trained, *(self.folder / name for name in self.state.line)]
 
-    def history(self) -> list[tuple[Path, float, Manifest]]:
+    def history(self) -> list[tuple[Path, float, Contents]]:
         """Each model of the line that is still there, and when it was made."""
-        there = [folder for folder in self.line if (folder / MANIFEST).is_file()]
-        return [(one, (one / MANIFEST).stat().st_mtime, read_manifest(one)) for one in there]
+        return [
+            (one, one.stat().st_mtime, read_contents(one)) for one in self.line if is_model(one)
+        ]
 
-    def add(self, model: Model, learned_from: Path) -> Path:
+    def add(self, model: Parts, learned_from: Path) -> Path:
         """The model is whole on the disk before it is named as the one in use."""
         numbers = [int(path.name) for path in self.folder.glob("*") if path.name.isdigit()]
         folder, state = self.folder / f"{max(numbers, default=0) + 1:04}", self.state
@@ -78,23 +74,23 @@ class ModelStore:
         state = self.state
         if not state.line:
             raise LcilError("there is nothing to roll back: the trained model is in use")
-        undone = read_manifest(self.folder / state.line.pop())
-        earlier = read_manifest(self.folder / state.line[-1] if state.line else self._trained)
+        undone = read_contents(self.folder / state.line.pop())
+        earlier = read_contents(self.folder / state.line[-1] if state.line else self._trained)
         state.set_aside += sorted(undone.episodes - earlier.episodes)
         self._write(state)
         return self.current
 
-    def confirmed(self, model: Model) -> tuple[Array, ...]:
+    def confirmed(self, model: Model | PlacesModel) -> tuple[Array, ...]:
         path = self._confirmed_file(model)
         return read_traces(path, len(model.calibration.names)) if path.exists() else ()
 
-    def save_confirmed(self, model: Model, traces: tuple[Array, ...]) -> None:
+    def save_confirmed(self, model: Model | PlacesModel, traces: tuple[Array, ...]) -> None:
         self._confirmed_file(model).parent.mkdir(parents=True, exist_ok=True)
         write_atomically(
             self._confirmed_file(model), safetensors.numpy.save(traces_by_name(traces))
         )
 
-    def _confirmed_file(self, model: Model) -> Path:
+    def _confirmed_file(self, model: Model | PlacesModel) -> Path:
         return self.folder / "confirmed" / f"{model.manifest.id}.safetensors"
 
     def _write(self, state: State) -> None:

@@ -22,18 +22,15 @@ def _convolution(inputs: int, outputs: int, size: int, stride: int) -> list[nn.M
     ]
 
 
-class CameraEncoder(nn.Module):
+class CameraTrunk(nn.Module):
     """The `backbone`, if one is named, stands before the trunk. It is no part of the weights."""
 
-    def __init__(self, context: int, backbone: str = "") -> None:
+    def __init__(self, backbone: str = "") -> None:
         super().__init__()
         self.backbone = backbone
         first = [(WIDTH, CHANNELS, 1, 1)] if backbone else [(3, 16, 4, 2), (16, CHANNELS, 4, 2)]
         stages = [*first, (CHANNELS, CHANNELS, 3, 1)]
         self.trunk = nn.Sequential(*(part for stage in stages for part in _convolution(*stage)))
-        self.queries = nn.Linear(context, 2 * _COMMANDED * CHANNELS)
-        self.shared = nn.Parameter(0.15 * torch.randn(2, KEYPOINTS - _COMMANDED, CHANNELS))
-        self.focus = nn.Linear(4, 1)
 
     def scene(self, images: Tensor) -> Tensor:
         """RGB (batch, height, width, 3) in 0..255 to (batch, rows, columns, CHANNELS)."""
@@ -45,6 +42,18 @@ class CameraEncoder(nn.Module):
         """The scene, from the backbone's features or from scaled pixels."""
         return self.trunk(cells.permute(0, 3, 1, 2)).permute(0, 2, 3, 1)
 
+    def summary(self, scene: Tensor) -> Tensor:
+        """(batch, bands * CHANNELS): what each horizontal band holds, whatever the command."""
+        return torch.cat([band.mean(1) for band in scene.flatten(1, 2).tensor_split(_BANDS, 1)], 1)
+
+
+class CameraEncoder(CameraTrunk):
+    def __init__(self, context: int, backbone: str = "") -> None:
+        super().__init__(backbone)
+        self.queries = nn.Linear(context, 2 * _COMMANDED * CHANNELS)
+        self.shared = nn.Parameter(0.15 * torch.randn(2, KEYPOINTS - _COMMANDED, CHANNELS))
+        self.focus = nn.Linear(4, 1)
+
     def forward(self, scene: Tensor, sought: Tensor) -> Tensor:
         """(batch, FEATURES): where each keypoint is, how strong it is and what it looks like."""
         maps = sought @ scene.flatten(1, 2).transpose(1, 2)
@@ -52,10 +61,6 @@ class CameraEncoder(nn.Module):
         attention = logits.softmax(-1)
         pooled = [(attention * logits).sum(-1) / 4, (attention * values).sum(-1) / 2]
         return torch.cat([(attention @ _places(scene)).flatten(1), *pooled], dim=1)
-
-    def summary(self, scene: Tensor) -> Tensor:
-        """(batch, bands * CHANNELS): what each horizontal band holds, whatever the command."""
-        return torch.cat([band.mean(1) for band in scene.flatten(1, 2).tensor_split(_BANDS, 1)], 1)
 
     def grounding(self, scene: Tensor, contexts: Tensor) -> Tensor:
         """(batch, commands): how well the first keypoint of each command fits each scene.

@@ -8,8 +8,8 @@ from lcil_ros.episodes.episode import Episode
 from lcil_ros.episodes.folder import KEPT, EpisodeInfo, read_info
 from lcil_ros.episodes.replay import read_shown_episode
 from lcil_ros.errors import InputError
-from lcil_ros.policies.model import Manifest
-from lcil_ros.robot.spec import differences
+from lcil_ros.robot.spec import Robot, differences
+from lcil_ros.training.house_rig import driven_again, is_from_house
 from lcil_ros.training.yard_rig import YardRig, scripted_lesson
 
 
@@ -19,8 +19,12 @@ class Archive:
     A shipped model comes without its episodes. The scripted teacher's are driven again instead.
     """
 
-    def __init__(self, manifest: Manifest, places: list[Path], tell: Callable[[str], None]) -> None:
-        self._fingerprint, self._places, self._tell = manifest.fingerprint, places, tell
+    def __init__(
+        self, fingerprint: dict[str, str], places: list[Path], tell: Callable[[str], None]
+    ) -> None:
+        self._fingerprint, self._places, self._tell = fingerprint, places, tell
+        # That of the latest episode to be read from the disk.
+        self.robot: Robot | None = None
         self._read: dict[str, Episode | None] = {}
         self._labels: dict[str, EpisodeInfo | None] = {}
 
@@ -29,7 +33,7 @@ class Archive:
         found = []
         for name in names:
             path = next((p for place in self._places if (p := place / KEPT / name).is_dir()), None)
-            if path or scripted_lesson(name):
+            if path or scripted_lesson(name) or is_from_house(name):
                 label = _label(path) if path else None
                 if name not in self._read or label != self._labels[name]:
                     self._labels[name] = label
@@ -49,12 +53,14 @@ class Archive:
         except InputError as error:
             self._tell(f"left out {path.name}: {error}")
             return None
+        self.robot = robot
         return episode
 
     def _drive_again(self, name: str) -> Episode | None:
-        lesson = scripted_lesson(name)
+        if not (lesson := scripted_lesson(name)):
+            return driven_again(name)
         with tempfile.TemporaryDirectory() as scratch:
-            path = lesson and YardRig().demonstrate(Path(scratch), *lesson)
+            path = YardRig().demonstrate(Path(scratch), *lesson)
             return self._load(path) if path else None
 
 

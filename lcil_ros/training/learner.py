@@ -7,13 +7,21 @@ import torch
 
 from lcil_ros.episodes.episode import Episode
 from lcil_ros.episodes.folder import list_episodes
-from lcil_ros.errors import LcilError
+from lcil_ros.errors import InputError, LcilError
 from lcil_ros.language.tasks import TaughtTasks
-from lcil_ros.policies.model import Manifest, data_folders, load_model, read_manifest
+from lcil_ros.policies.model import Manifest, Model
+from lcil_ros.policies.parts import Contents, data_folders, load_parts, read_contents
+from lcil_ros.policies.places.model import PlacesModel
 from lcil_ros.policies.store import ModelStore
 from lcil_ros.progress import Progress
+from lcil_ros.robot.spec import Robot
 from lcil_ros.training.archive import Archive
 from lcil_ros.training.finetune import FineTuning, rehearsed
+from lcil_ros.training.places.trainer import extend_places, train_places
+from lcil_ros.training.recipe import Recipe
+from lcil_ros.training.trainer import train
+
+MAX_REHEARSED_DRIVES = 100
 
 
 class Learner:
@@ -23,7 +31,7 @@ class Learner:
         self.store = ModelStore(data, trained)
         self._data, self._device, self._tell = data, device, tell
         places = [data, *data_folders(trained)]
-        self._archive = Archive(read_manifest(self.store.current), places, tell)
+        self._archive = Archive(read_contents(self.store.current).fingerprint, places, tell)
         self._attempt: tuple[Path, FineTuning] | None = None
 
     def waiting(self) -> list[str]:
@@ -32,7 +40,8 @@ class Learner:
 
     def prepare(self, check: Callable[[], None] = lambda: None) -> list[Episode]:
         """Reads the old episodes, so that they are at hand. `check` may raise to break off."""
-        return self._rehearsal(read_manifest(self.store.current), check)
+        contents = read_contents(self.store.current)
+        return self._rehearsal(contents.skills, check) + self._old_drives(contents, check)
 
     def learn(
         self, names: list[str], progress: Progress | None = None, steps: int | None = None
@@ -46,8 +55,64 @@ class Learner:
         current, old = self._base()
         if current != self.store.current:
             new = self._archive.episodes(self._unmet(current))
-        self._archive.keep_only([episode.name for episode in (*old, *new)])
-        model = load_model(current, self._device)
+        parts = load_parts(current, self._device)
+        drives = self._old_drives(parts.contents)
+        self._archive.keep_only([episode.name for episode in (*old, *drives, *new)])
+        shown = [one for one in new if one.shown.any() and not one.is_free]
+        if shown and parts.skills:
+            parts.skills = self._tuned(parts.skills, current, old, shown, names, progress, steps)
+        elif shown:
+            parts.skills = train(self._robot, shown, self._recipe(steps), progress)
+        if driven := [one for one in new if one.tells_of_places]:
+            try:
+                parts.places = self._surveyed(parts.places, drives, driven, progress, steps)
+            except InputError as error:
+                if not shown:
+                    raise
+                self._tell(f"no places are learned yet: {error}")
+        return self.store.add(parts, current)
+
+    @property
+    def _robot(self) -> Robot:
+        assert self._archive.robot is not None
+        return self._archive.robot
+
+    def _recipe(self, steps: int | None) -> Recipe:
+        return Recipe(steps=steps, device=str(self._device))
+
+    def _surveyed(
+        self,
+        model: PlacesModel | None,
+        old: list[Episode],
+        new: list[Episode],
+        progress: Progress | None,
+        steps: int | None,
+    ) -> PlacesModel:
+        """Starts afresh where most of the driving is new, so that the cameras learn it too."""
+        is_whole = model is None or len(old) == len(model.manifest.episodes)
+        if model is None or (is_whole and sum(map(len, new)) > sum(map(len, old))):
+            return train_places(self._robot, [*old, *new], self._recipe(steps), progress)
+        return extend_places(model, old, new, progress, steps)
+
+    def _old_drives(
+        self, contents: Contents, check: Callable[[], None] = lambda: None
+    ) -> list[Episode]:
+        names, old = contents.places.episodes if contents.places else [], []
+        for name in names[:: 1 + len(names) // (MAX_REHEARSED_DRIVES + 1)]:
+            check()
+            old += self._archive.episodes([name])
+        return old
+
+    def _tuned(
+        self,
+        model: Model,
+        current: Path,
+        old: list[Episode],
+        new: list[Episode],
+        names: list[str],
+        progress: Progress | None,
+        steps: int | None,
+    ) -> Model:
         start = self._attempt[1] if self._attempt and self._attempt[0] == current else None
         unspoilt = start and start.new <= {episode.name for episode in new}
         tuning = FineTuning(model, old, new, start if unspoilt else None)
@@ -64,10 +129,10 @@ class Learner:
                 f"the model stays as it is, because the new one was worse: {objection}. "
                 f"The new episodes are set aside in {self.store.folder / 'state.json'}"
             )
-        return self.store.add(tuned, current)
+        return tuned
 
     def _unmet(self, model: Path) -> list[str]:
-        met = read_manifest(model).episodes | set(self.store.state.set_aside)
+        met = read_contents(model).episodes | set(self.store.state.set_aside)
         return [path.name for path in list_episodes(self._data) if path.name not in met]
 
     def _base(self) -> tuple[Path, list[Episode]]:
@@ -77,7 +142,8 @@ class Learner:
         """
         dropped: list[str] = []
         for folder in reversed(self.store.line):
-            manifest = read_manifest(folder)
+            if not (manifest := read_contents(folder).skills):
+                return folder, []
             old = self._rehearsal(manifest)
             at_hand = {episode.name for episode in old} - set(manifest.held_out)
             gone = [one.sentences[0] for one in manifest.tasks if not at_hand & set(one.episodes)]
@@ -92,9 +158,11 @@ class Learner:
         )
 
     def _rehearsal(
-        self, manifest: Manifest, check: Callable[[], None] = lambda: None
+        self, manifest: Manifest | None, check: Callable[[], None] = lambda: None
     ) -> list[Episode]:
         """Leaves out an episode that was relabelled, which would teach two commands alike."""
+        if not manifest:
+            return []
         taught = TaughtTasks([task.sentences for task in manifest.tasks])
         task_of = {name: at for at, task in enumerate(manifest.tasks) for name in task.episodes}
         old = []

@@ -19,7 +19,7 @@ class Muon(torch.optim.Optimizer):
     @torch.no_grad()
     def step(self, closure: Any = None) -> Any:
         (group,) = self.param_groups
-        for weight in group["params"]:
+        for weight in (one for one in group["params"] if one.grad is not None):
             mean = self.state[weight].setdefault("mean", torch.zeros_like(weight))
             ahead = weight.grad.lerp(mean.lerp_(weight.grad, 1 - _MOMENTUM), _MOMENTUM).flatten(1)
             # So scaled, a step is about as long as one of Adam's at the same rate.

@@ -1,8 +1,6 @@
-"""The one trainer."""
+"""Trains the policy that imitates labelled demonstrations."""
 
-import math
 from collections.abc import Sequence
-from dataclasses import dataclass
 
 import numpy as np
 import torch
@@ -10,9 +8,8 @@ import torch
 from lcil_ros.control.asking import Calibration
 from lcil_ros.core import Array
 from lcil_ros.episodes.episode import Episode
-from lcil_ros.errors import LcilError
+from lcil_ros.errors import InputError
 from lcil_ros.language.phrasing import has_clauses
-from lcil_ros.language.pretrained import TEXT_ENCODER
 from lcil_ros.language.tasks import group_into_tasks
 from lcil_ros.language.word_vectors import encoder_mark, word_width
 from lcil_ros.language.words import phrase_of, words
@@ -32,11 +29,12 @@ from lcil_ros.training.augmentation import vary
 from lcil_ros.training.calibration import calibrate
 from lcil_ros.training.combining import trusted_combinations
 from lcil_ros.training.dataset import Batch, Dataset
+from lcil_ros.training.descent import descend
 from lcil_ros.training.extents import mark_extents
 from lcil_ros.training.forks import MULTIMODAL_ABOVE, forking_share
 from lcil_ros.training.gestures import mark_gestures
 from lcil_ros.training.loss import imitation_loss
-from lcil_ros.training.optimiser import Muon
+from lcil_ros.training.recipe import Recipe
 
 BATCH = 64
 # Without a camera rows are cheap, and few of them are ticks at which the commands part ways.
@@ -47,28 +45,18 @@ MIN_STEPS, MAX_STEPS, MAX_STEPS_WITH_CAMERA = 800, 2800, 2200
 _PASSES = 45
 # From a state alone, more steps than this learn the takes' chunks by heart.
 _CHUNK_STEPS, _CHUNK_PASSES, _MIN_CHUNK_STEPS_WITH_CAMERA = (600, 3000), 65, 1500
-_CHUNK_DECAY, _CHUNK_LEARNING_RATE = 0.2, 3e-3
+_CHUNK_LEARNING_RATE = 3e-3
 # Varied takes are each worth more to training than a further one is to calibration.
 _MAX_HELD_OUT_OF_CHUNKS = 10
 _SCENE_BATCHES = 40
 
 
-@dataclass(frozen=True)
-class Recipe:
-    """`steps` of None grows with the data, and `chunks` of None leaves that to the data."""
-
-    policy: str = "lcil"
-    seed: int = 0
-    steps: int | None = None
-    device: str = "auto"
-    text_encoder: str = TEXT_ENCODER
-    chunks: bool | None = None
-    vision: str = "cnn"
-
-
 def train(
     robot: Robot, episodes: Sequence[Episode], recipe: Recipe, progress: Progress | None = None
 ) -> Model:
+    """Free driving is left out. `train_parts` learns places from that."""
+    if not (episodes := [one for one in episodes if one.shown.any() and not one.is_free]):
+        raise InputError("no episode shows a command; there is only free driving")
     model = _fit(robot, episodes, recipe, progress)
     model.manifest.combinations = trusted_combinations(
         model, episodes, lambda fewer: _fit(robot, fewer, recipe, progress)
@@ -197,43 +185,16 @@ def optimise(
     rng: np.random.Generator,
     progress: Progress | None,
 ) -> None:
-    hidden, flowing = (
-        network.hidden_weights(),
-        network.flow.hidden_weights() if network.flow else [],
-    )
-    taken = set(map(id, [*hidden, *flowing]))
-    others = [one for one in network.parameters() if id(one) not in taken]
-    optimisers = [
-        Muon(hidden, 2 * learning_rate),
-        torch.optim.Adam(others, learning_rate, betas=(0.9, 0.98), fused=True),
-        *([Muon(flowing, learning_rate, _CHUNK_DECAY)] if flowing else []),
-    ]
-    schedules = [
-        torch.optim.lr_scheduler.LambdaLR(
-            optimiser, lambda step: min((step + 1) / 50, 1.0, 2.0 * (1 - step / steps))
-        )
-        for optimiser in optimisers
-    ]
+    flowing = network.flow.hidden_weights() if network.flow else []
     if network.flow:
         # In fine-tuning too: a new task may move what the earlier ones never did.
         network.flow.fit_scales(*dataset.vectors_and_chunks())
-    network.train()
-    recent = 0.0
     size = BATCH_OF_COMMANDS if (dataset.tasks > 1 or flowing) and not network.eyes else BATCH
-    for step in range(steps):
-        loss = imitation_loss(network, dataset.sample(size, rng), len(dataset))
-        network.zero_grad()
-        loss.backward()
-        torch.nn.utils.clip_grad_norm_(network.parameters(), 1.0, foreach=True)
-        for optimiser, schedule in zip(optimisers, schedules, strict=True):
-            optimiser.step()
-            schedule.step()
-        recent += (loss.item() - recent) / min(step + 1, 50)
-        if not math.isfinite(recent):
-            raise LcilError("training diverged; look for huge values in the episodes")
-        if progress:
-            progress(step + 1, steps, recent)
-    network.eval()
+
+    def loss() -> torch.Tensor:
+        return imitation_loss(network, dataset.sample(size, rng), len(dataset))
+
+    descend(network, loss, steps, learning_rate, progress, flowing)
 
 
 def describe_tasks(

@@ -8,12 +8,17 @@ import numpy as np
 
 from lcil_ros.core import Array
 from lcil_ros.errors import InputError, choices
+from lcil_ros.language.places import is_free_driving
+from lcil_ros.language.words import words
 from lcil_ros.robot.messages import MessageTypes, stamp_fields
+from lcil_ros.worlds.house.plan import ROOMS, WOOD
+from lcil_ros.worlds.house.wanderer import Wanderer
+from lcil_ros.worlds.house.world import House
 from lcil_ros.worlds.metaworld import world as arm
 from lcil_ros.worlds.town import teacher as driver
 from lcil_ros.worlds.town.world import Town
 from lcil_ros.worlds.yard.changes import apply_change
-from lcil_ros.worlds.yard.scene import BALL_RADIUS, BOX_HALF_SIDE, ROBOT_RADIUS, Thing
+from lcil_ros.worlds.yard.scene import BALL_RADIUS, BOX_HALF_SIDE, ROBOT_RADIUS, Pose, Thing
 from lcil_ros.worlds.yard.teacher import Teacher, target_of
 from lcil_ros.worlds.yard.topics import ODOMETRY, sensor_messages
 from lcil_ros.worlds.yard.world import Yard
@@ -24,6 +29,7 @@ _SWITCHES = {
     "new floor": ("new_floor", 3),
     "slippery wheels": ("wheel_slip", 1),
 }
+_CLOSED_DOOR, _WALL = "door closed", (130, 138, 152)
 
 
 def shape_of(thing: Thing, length: float, width: float) -> dict[str, Any]:
@@ -102,6 +108,47 @@ class YardStage(Stage):
         return Showing(lambda: teacher.act(self.world.sightings()), teacher)
 
 
+class HouseStage(YardStage):
+    """The closed door is one that cuts the house in two."""
+
+    switches = ("lights off", "slippery wheels", _CLOSED_DOOR)
+
+    def __init__(self) -> None:
+        self.world = House()
+
+    def switch(self, names: Collection[str]) -> None:
+        super().switch([name for name in names if name != _CLOSED_DOOR])
+        plan = self.world.plan
+        cutting = [door for door in plan.doors if np.isinf(plan.doors_between((door,))).any()]
+        self.world.close_doors((cutting[0],) if _CLOSED_DOOR in names else ())
+
+    def sketch(self) -> list[dict[str, Any]]:
+        walls, shapes = self.world.walls, super().sketch()
+        for start, end, is_door in zip(
+            *(one[walls.solid] for one in (walls.starts, walls.ends, walls.is_door)), strict=True
+        ):
+            middle, along = (start + end) / 2, end - start
+            wall = Thing(
+                "",
+                "box",
+                WOOD if is_door else _WALL,
+                Pose(middle.real, middle.imag, np.angle(along)),
+            )
+            shapes.append(shape_of(wall, float(abs(along)), 0.16 if is_door else 0.08))
+        return shapes
+
+    def show(self, text: str, rng: np.random.Generator) -> Showing:
+        if target_of(text):
+            return super().show(text, rng)
+        rooms = [at for at, name in enumerate(ROOMS) if name in words(text)]
+        if not (rooms or is_free_driving(text)):
+            raise InputError(
+                f"the teacher drives freely, to a thing here, or to a room; {choices(ROOMS)}"
+            )
+        wanderer = Wanderer(self.world, rng, *rooms[:1])
+        return Showing(wanderer.act, wanderer)
+
+
 class TownStage(Stage):
     def __init__(self) -> None:
         self.world = Town()
@@ -144,6 +191,7 @@ class ArmStage(Stage):
 
 STAGES: dict[str, Callable[[], YardStage | TownStage | ArmStage]] = {
     "yard": YardStage,
+    "house": HouseStage,
     "town": TownStage,
     "metaworld": ArmStage,
 }

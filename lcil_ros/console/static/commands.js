@@ -9,7 +9,7 @@ onSubmit("say-form", async () => {
 $("confirm").onclick = () => (($("confirm").hidden = true), ask("confirm", {}, true));
 
 // Fills the box and does not send, so that no stray touch starts the robot.
-function choose(sentence) {
+export function choose(sentence) {
   $("text").value = $("lesson").value = sentence;
   $("say-form").querySelector("button").focus();
 }

@@ -3,6 +3,7 @@ import "./cameras.js";
 import "./commands.js";
 import "./talk.js";
 import "./teaching.js";
+import "./places.js";
 import "./doubt.js";
 import "./world.js";
 import "./episodes.js";

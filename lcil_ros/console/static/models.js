@@ -26,7 +26,7 @@ on("models status running", () => {
 // It sets episodes aside, so it takes two presses. A dialog would block the stop button.
 let armedUntil = 0;
 $("roll-back").onclick = () => {
-  if (performance.now() < armedUntil) return (armedUntil = 0), ask("roll_back", {}, true);
+  if (performance.now() < armedUntil) return (armedUntil = 0), ask("roll_back").then((done) => done && toast("Rolled back."));
   armedUntil = performance.now() + 5000;
   toast("Press again to roll back. The episodes that were learned since are set aside.");
 };

@@ -18,13 +18,13 @@ $("resume").onclick = async () => (await ask("resume")) && $("text").focus({ pre
 
 export const mode = () => (!state.online ? "offline" : (state.running?.control && state.status?.mode) || "waiting");
 
-on("online running status robot", () => {
+on("online running status robot problems", () => {
   const now = mode();
   const name = state.robot?.name ?? "lcil";
   write("name", name);
   write("mode", now === "teleop" ? "driven" : now);
   $("mode").dataset.mode = now;
-  write("detail", now === "offline" ? "" : now === "waiting" ? "for the control node" : state.status.detail);
+  write("detail", now === "offline" ? "" : now === "waiting" ? "for the control node" : state.problems?.length ? "the sensors are not ready" : state.status.detail);
   document.title = `${now === "asking" ? "Asking! " : ""}${name} · lcil console`;
   document.body.classList.toggle("offline", !state.online);
   $("offline").hidden = state.online;

@@ -17,6 +17,7 @@ function draw() {
   const scale = Math.min(width / span[0], height / span[1]);
   context.setTransform(context.getTransform().translate(width / 2, height / 2).scale(scale, -scale).translate(-middle[0], -middle[1]));
   polyline(context, trail, colours.dim, 1.5 / scale, [3 / scale, 3 / scale]);
+  polyline(context, state.plan ?? [], colours.accent, 2.5 / scale);
   const paint = (shape, fillStyle, outline, globalAlpha = 1) => {
     context.save();
     context.translate(shape.x, shape.y);
@@ -58,11 +59,11 @@ on("world", () => {
 $("restart").onclick = () => ask("lay_out", { seed: state.map.seed });
 $("lay-out").onclick = () => ask("lay_out", { seed: Math.floor(Math.random() * 2 ** 31) });
 $("teacher").onclick = () => {
-  const command = state.recording?.sentences[0] ?? lastCommand;
+  const command = (state.recording?.is_lesson ? lastCommand : state.recording?.sentences[0]) ?? lastCommand;
   command ? ask("teach", { command }) : toast("Give a command first, or start a take.", true);
 };
 
-on("status map recording learning", () => {
+on("status map recording learning world", () => {
   if (!state.status || !state.map) return;
   const { mode, detail, command, model } = state.status;
   lastCommand = command || lastCommand;
@@ -70,9 +71,14 @@ on("status map recording learning", () => {
   const changed = state.map.switched_on.length > 0;
   if (detail === "done") step = Math.max(step, 1);
   if (model !== firstModel) step = 2;
+  const taking = Boolean(state.recording?.sentences.length);
+  // A take would go on across the leap, and teach it.
+  $("restart").disabled = $("lay-out").disabled = taking;
   write("tour",
-    state.learning?.state === "learning" ? "It is learning. More takes, each from a new layout, join in and help."
-    : state.recording?.sentences.length ? "Drive up to the thing, face it, and let go."
+    state.world?.collided ? (taking ? "It ran into something. Discard this take, or it learns to." : "It ran into something. Go back to the start. If a take taught it that, roll back under Models.")
+    : state.places?.length && !taking && mode !== "asking" ? "Send it to a place, or to two in turn. Then close the door, and send it through."
+    :    state.learning?.state === "learning" ? "It is learning. More takes, each from a new layout, join in and help."
+    : state.recording?.sentences.length ? "Drive to where it should go, and let go."
     : mode === "asking" ? "It asks. Press Show me and drive, or let the teacher drive."
     : step === 2 ? "It has learned. Go back to the start, and give that command again."
     : changed ? "Now give it a command, and watch its uncertainty."

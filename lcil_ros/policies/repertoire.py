@@ -1,0 +1,78 @@
+"""One policy for a whole model. Each step of a command goes to the part that knows it."""
+
+from collections.abc import Mapping, Sequence
+
+from lcil_ros.core import PLACES, Array, Frame, Goal, Instruction, Prediction, Refusal, Understood
+from lcil_ros.errors import InputError
+from lcil_ros.language.meaning import Meaning, Order
+from lcil_ros.language.places import GIVEN_PICTURE, GIVEN_POSE
+from lcil_ros.language.tasks import TaughtTasks
+from lcil_ros.policies.imitation import ImitationPolicy
+from lcil_ros.policies.parts import Parts
+from lcil_ros.policies.places.goals import node_of
+from lcil_ros.policies.places.navigator import Navigator
+
+_NO_PLACES = 'no place is known; drive around during lcil record "free driving", and name some'
+
+
+class Repertoire:
+    """`given` holds the latest goal for each of GIVEN_PICTURE and GIVEN_POSE, and may change."""
+
+    def __init__(
+        self, parts: Parts, wordings: Mapping[str, str], given: Mapping[str, Goal]
+    ) -> None:
+        self.parts, self._given = parts, given
+        self._skills = ImitationPolicy(parts.skills) if parts.skills else None
+        self._navigator = Navigator(parts.places) if parts.places else None
+        self._taught = TaughtTasks([one.sentences for one in parts.contents.commands({})])
+        self.keep_wordings(wordings)
+
+    def warm_up(self) -> None:
+        if self._skills:
+            self._skills.warm_up()
+
+    def knows(self, text: str) -> bool:
+        """Whether the text names a command, without asking any model."""
+        return self._taught.match(text) is not None
+
+    def keep_wordings(self, wordings: Mapping[str, str]) -> None:
+        """Takes each key to mean the taught sentence that is its value."""
+        self._commands = self.parts.contents.commands(wordings)
+        self._meaning = (
+            Meaning([one.sentences for one in self._commands]) if self._commands else None
+        )
+
+    def understand(self, text: str) -> Understood:
+        if text in (GIVEN_PICTURE, GIVEN_POSE):
+            return self._given_goal(text)
+        if not self._meaning:
+            return Refusal("no place has a name yet; where one is, say 'this is the kitchen'")
+        decision = self._meaning.decide(text)
+        return decision if isinstance(decision, Refusal) else list(map(self._encode, decision))
+
+    def start(self, instruction: Instruction, progress: Sequence[float] = ()) -> None:
+        running = self._navigator if instruction.part == PLACES else self._skills
+        assert running is not None
+        self._running = running
+        running.start(instruction, progress)
+
+    def predict(self, frame: Frame, held: Array) -> Prediction:
+        return self._running.predict(frame, held)
+
+    def _encode(self, order: Order) -> Instruction:
+        command = self._commands[order.task]
+        if self._navigator and command.part == PLACES:
+            return self._navigator.to_node(order.text, command.sentences[0], command.index)
+        assert self._skills is not None
+        return self._skills.encode(Order(command.index, order.text))
+
+    def _given_goal(self, text: str) -> Understood:
+        if not self._navigator:
+            return Refusal(_NO_PLACES)
+        if text not in self._given:
+            return Refusal("no such goal was given")
+        try:
+            node = node_of(self._given[text], self._navigator.model)
+        except InputError as error:
+            return Refusal(str(error))
+        return [self._navigator.to_node(text, text, node)]

@@ -1,0 +1,1 @@
+"""Learns places from driving that nobody labelled."""

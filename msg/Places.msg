@@ -1,0 +1,2 @@
+# The places that the model in use knows. Published on each change, transient local.
+Place[] places

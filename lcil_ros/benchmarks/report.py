@@ -22,6 +22,8 @@ BENCHMARKS = [
     "vision",
     "faults",
     "console",
+    "pointmaze",
+    "places",
 ]
 DATA_VARIABLE = "LCIL_TEST_DATA"
 

@@ -11,6 +11,7 @@ from lcil_ros.language.answers import checked_sentences, explanation, is_carry_o
 from lcil_ros.language.words import checked_sentence
 from lcil_ros.nodes.client import Operator
 from lcil_ros.nodes.yard_client import YardClient
+from lcil_ros.worlds.yard.teacher import target_of
 
 _DEMONSTRATIONS = 5
 _MAX_TAKES = 15
@@ -69,6 +70,8 @@ class Prompt:
         if by_keyboard:
             record_take(self._operator, sentences)
             return
+        if not target_of(self._command):
+            return self._show_the_way(sentences, before)
         shown = 0
         for _ in range(_MAX_TAKES):
             self._yard.reset(random.randrange(2**31), self._change)
@@ -80,3 +83,10 @@ class Prompt:
             raise LcilError("the teacher cannot do that here either")
         print(self._operator.wait_until_learned(before))
         self._yard.reset(random.randrange(2**31), self._change)
+
+    def _show_the_way(self, sentences: list[str], before: str) -> None:
+        """To a room, once, from where the robot stands."""
+        self._operator.start_demonstration(sentences)
+        if not self._yard.answer_request(sentences[0]):
+            raise LcilError("the teacher cannot get there either")
+        print(self._operator.wait_until_learned(before))

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from typing import Any
 
 from lcil_ros.core import Outcome
+from lcil_ros.language.words import words
 from lcil_ros.msg import WorldState
 from lcil_ros.nodes import graph
 from lcil_ros.nodes.client import Operator
@@ -41,7 +42,8 @@ class YardClient:
 
     def is_at(self, text: str) -> bool:
         """Whether the robot has stopped, unharmed, at what the sentence names."""
-        return self.state.at == target_of(text) and not self.state.collided
+        at, thing = self.state.at, target_of(text)
+        return (at == thing if thing else at in words(text)) and not self.state.collided
 
     def execute(self, text: str) -> tuple[Outcome, str]:
         """Gives a command, and lets the robot come to rest after it."""

@@ -1,13 +1,16 @@
 """Learns from each new episode in a data folder. All that it knows is on the disk."""
 
 from collections.abc import Callable
+from dataclasses import replace
 from pathlib import Path
 
 import torch
 
+from lcil_ros.core import FREE_DRIVING
 from lcil_ros.episodes.episode import Episode
 from lcil_ros.episodes.folder import list_episodes
 from lcil_ros.errors import InputError, LcilError
+from lcil_ros.language.places import command_for
 from lcil_ros.language.tasks import TaughtTasks
 from lcil_ros.policies.model import Manifest, Model
 from lcil_ros.policies.parts import Contents, data_folders, load_parts, read_contents
@@ -22,6 +25,16 @@ from lcil_ros.training.recipe import Recipe
 from lcil_ros.training.trainer import train
 
 MAX_REHEARSED_DRIVES = 100
+
+
+def _trips_as_free(episodes: list[Episode], places: PlacesModel | None) -> list[Episode]:
+    """A take of "go to the kitchen" adds a way, if the kitchen is a place."""
+    names = places.manifest.places if places else {}
+    going = TaughtTasks([[command_for(name)] for name in names])
+    return [
+        one if going.match(one.sentences[0]) is None else replace(one, sentences=(FREE_DRIVING,))
+        for one in episodes
+    ]
 
 
 class Learner:
@@ -58,6 +71,7 @@ class Learner:
         parts = load_parts(current, self._device)
         drives = self._old_drives(parts.contents)
         self._archive.keep_only([episode.name for episode in (*old, *drives, *new)])
+        new = _trips_as_free(new, parts.places)
         shown = [one for one in new if one.shown.any() and not one.is_free]
         if shown and parts.skills:
             parts.skills = self._tuned(parts.skills, current, old, shown, names, progress, steps)

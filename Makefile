@@ -14,7 +14,7 @@ ifdef ROS_DISTRO
 unexport LD_LIBRARY_PATH
 endif
 
-.PHONY: demo test test-nodes test-stories test-rest setup models/yard models/demonstrators
+.PHONY: demo test test-nodes test-stories test-rest setup models/yard models/house models/demonstrators
 
 demo: setup
 	$(BIN)/lcil demo
@@ -26,7 +26,7 @@ test: setup
 	$(MAKE) -j3 $(NODE_TESTS) test-rest
 
 # These mostly wait for a robot in real time, so they go in two lanes, each on a ROS domain of its own.
-STORIES := test/ros/test_demo.py test/ros/test_learning.py
+STORIES := test/ros/test_demo.py test/ros/test_learning.py test/ros/test_house.py
 test-nodes:
 	$(BIN)/pytest -q test/ros $(addprefix --ignore ,$(STORIES))
 
@@ -45,6 +45,10 @@ models/yard: setup
 	$(BIN)/lcil sim yard --lessons build/lessons
 	$(BIN)/lcil train --data build/lessons --out $@
 	rm -rf build/lessons
+
+models/house: setup
+	rm -rf $@
+	$(BIN)/python -m lcil_ros.training.house_model $@
 
 models/demonstrators: setup
 	$(BIN)/python -m lcil_ros.benchmarks.demonstrators

@@ -19,10 +19,11 @@ from lcil_ros.worlds.yard.teacher import Teacher, labels
 from lcil_ros.worlds.yard.topics import sensor_messages
 from lcil_ros.worlds.yard.world import STEP_S
 
+DRIVES = 30
 DRIVE_S, TIME_LIMIT_S, _LESSON_S = 60.0, 120.0, 20.0
 # The driver names a room when it passes this near its middle.
 _NAMING_M = 0.6
-_NAME = re.compile(r"house-(\d{1,10})-(\d{10})-(free|[a-z]+-[a-z]+)")
+_NAME = re.compile(r"house-(\d{1,10})-(\d{10})-(?:free|(from-)?([a-z]+-[a-z]+))")
 
 
 @dataclass(frozen=True)
@@ -43,11 +44,9 @@ def driven_again(name: str) -> Episode | None:
     if not (match := _NAME.fullmatch(name)):
         return None
     rig, seed = HouseRig(int(match[1])), int(match[2])
-    return (
-        rig.wander(seed)
-        if match[3] == "free"
-        else rig.demonstrate(match[3].replace("-", " "), seed)
-    )
+    if not match[4]:
+        return rig.wander(seed)
+    return (rig.leave if match[3] else rig.demonstrate)(match[4].replace("-", " "), seed)
 
 
 class HouseRig:
@@ -91,6 +90,15 @@ class HouseRig:
             if world.at() == target and not world.collided and episode.actions.any()
             else None
         )
+
+    def leave(self, target: str, seed: int) -> Episode | None:
+        """Free driving, from where that demonstration ends to the middle of the room."""
+        if not self.demonstrate(target, seed):
+            return None
+        driver = Wanderer(self.world, np.random.default_rng([seed, 2]), self.world.room)
+        name = f"{seed:010}-from-{target.replace(' ', '-')}"
+        episode = self._record(name, [FREE_DRIVING], driver.act, lambda: driver.finished, _LESSON_S)
+        return None if self.world.collided else replace(episode, finished=False)
 
     def run(self, controller: Controller, first: Step) -> Trip:
         """From where the robot stands, until the command that gave the step `first` ends."""

@@ -1,5 +1,6 @@
 """Request, show, learn and swap, through the real nodes. The test plays a cart that moves."""
 
+import math
 import signal
 
 import pytest
@@ -147,3 +148,40 @@ def test_it_learns_what_it_asked_for_even_if_the_learner_is_killed(robot):
     operator.call(Trigger, graph.ROLL_BACK)
     operator.wait(lambda: operator.status.model == trained, "the earlier model")
     assert operator.status.taught == [FORWARD]
+
+
+def test_free_driving_names_places_and_an_answer_joins_the_graph(robot):
+    operator = robot.operator
+    if "learner" not in robot.nodes.running:
+        robot.nodes.start("learner", data=robot.data, model=operator.status.model)
+
+    def drive_to(x):
+        while abs(x - robot.x) > 0.03:
+            robot.steer(math.copysign(0.45, x - robot.x))
+
+    def rest():
+        robot.drive(0.0, until=0.0)
+
+    robot.home()
+    model = operator.status.model
+    operator.start_demonstration(["Free driving"])
+    for x, naming in [(1.0, "this is the window"), (-1.0, "this is the stove")] * 2:
+        drive_to(x)
+        assert operator.execute(naming)[0] is Outcome.DONE
+    rest()
+    operator.finish_demonstration(keep=True)
+    operator.wait_until_learned(model)
+    assert operator.status.taught[:3] == ["go to the window", "go to the stove", FORWARD]
+    assert operator.execute("go to the window")[0] is Outcome.DONE
+    assert robot.x == pytest.approx(1.0, abs=0.3)
+
+    robot.x, model = 3.0, operator.status.model
+    operator.pause(0.2)
+    assert operator.execute("go to the window")[0] is Outcome.ASKED
+    drive_to(0.5)
+    rest()
+    operator.wait_until_learned(model)
+    robot.x = 2.9
+    operator.pause(0.2)
+    assert operator.execute("go to the window")[0] is Outcome.DONE
+    assert robot.x == pytest.approx(1.0, abs=0.3)

@@ -10,7 +10,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from scipy.sparse.csgraph import floyd_warshall
 
-from helpers import cart
+from lcil_ros.benchmarks.pointmaze import ROBOT as PUCK
 from lcil_ros.control.asking import Alarm
 from lcil_ros.control.controller import Controller
 from lcil_ros.core import FREE_DRIVING, Frame, Outcome, PictureGoal, PoseGoal, Refusal
@@ -31,18 +31,6 @@ from lcil_ros.training.places.mapping import make_ruler, witnessed_edges
 from lcil_ros.training.places.trainer import extend_places, train_places
 from lcil_ros.training.recipe import Recipe
 
-PUCK = cart("""
-name: puck
-rate_hz: 10
-observations:
-  place: {topic: place, type: geometry_msgs/msg/Point, fields: [x, y]}
-actions:
-  base:
-    topic: cmd_vel
-    type: geometry_msgs/msg/Twist
-    limits: {linear.x: [-1, 1], linear.y: [-1, 1]}
-    accelerations: {linear.x: 20, linear.y: 20}
-""")
 # The door and the desk are near, but the way between them goes round. The shed lies apart.
 DOOR, NORTH, EAST, DESK, SHED, YARD = 0, 4j, 3 + 4j, 3, 7, 7 + 4j
 
@@ -229,6 +217,8 @@ def test_a_picture_leads_to_where_it_was_taken_or_is_refused():
     noise = np.random.default_rng(0).integers(256, size=(60, 80, 3), dtype=np.uint8)
     with pytest.raises(InputError, match="like no place"):
         node_of(PictureGoal(noise), house)
+    with pytest.raises(InputError, match="blank"):
+        node_of(PictureGoal(np.full_like(noise, 128)), house)
 
 
 def test_a_take_of_the_shipped_model_is_made_again_from_its_name():

@@ -13,6 +13,8 @@ MAX_POSE_GAP_M = 0.5
 # A radian of heading counts as this many metres.
 _METRES_PER_RADIAN = 0.3
 _BATCH = 128
+# In levels of 255.
+_LEAST_CONTRAST = 5.0
 
 
 def node_of(goal: Goal, model: PlacesModel) -> int:
@@ -41,6 +43,8 @@ def _by_picture(goal: PictureGoal, model: PlacesModel) -> int:
         raise InputError("this robot has no camera, so a picture says nothing to it")
     height, width = next(iter(scales.cameras.values()))
     picture = cv2.resize(goal.pixels, (width, height), interpolation=cv2.INTER_AREA)
+    if picture.std(axis=(0, 1)).max() < _LEAST_CONTRAST:
+        raise InputError("that picture is blank, so it could be of any wall")
     is_all = len(scales.cameras) == 1 and not scales.vectors
     nodes, sights = np.arange(1 if is_all else len(graph)), []
     for some in np.array_split(nodes, 1 + len(nodes) // _BATCH):

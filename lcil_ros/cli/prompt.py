@@ -17,7 +17,7 @@ _DEMONSTRATIONS = 5
 _MAX_TAKES = 15
 _HELP = f"""\
 Type a command, or one of these:
-  /new [CHANGE]  lay the yard out anew, with a change such as new_floor or wheel_slip
+  /new [CHANGE]  start anew; in the yard, with a change such as new_floor or wheel_slip
   /show          have the teacher show the last command {_DEMONSTRATIONS} times, and learn it
   /drive         show the last command yourself, with the keyboard
   /quit          leave, as Ctrl-D does

@@ -73,11 +73,8 @@ class HouseRig:
         world.reset(
             seed=seed, options={"room": [one.name for one in world.plan.things].index(target)}
         )
-        name, sentences, teacher = (
-            f"{seed:010}-{target.replace(' ', '-')}",
-            labels(target, rng),
-            Teacher(target, rng),
-        )
+        name = f"{seed:010}-{target.replace(' ', '-')}"
+        sentences, teacher = labels(target, rng), Teacher(target, rng)
         episode = self._record(
             name,
             sentences,

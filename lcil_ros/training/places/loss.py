@@ -35,11 +35,8 @@ def goal_loss(
     own = torch.arange(len(now), device=now.device)
     critic = (functional.cross_entropy(scores, own) + functional.cross_entropy(scores.T, own)) / 2
 
-    apart, expected = (
-        (goals - here).norm(dim=1),
-        (rows[now + 1] - rows[now]) * _UNITS_PER_S / rate_hz,
-    )
-    error = (apart - expected).relu()
+    expected = (rows[now + 1] - rows[now]) * _UNITS_PER_S / rate_hz
+    error = ((goals - here).norm(dim=1) - expected).relu()
     critic = critic + RULER_WEIGHT * (error.square() / (_RULER_SLACK + expected)).mean()
 
     here, goals = here.detach(), goals.detach()

@@ -37,10 +37,8 @@ def choose_nodes(
 
     If that takes more than `most` nodes, they are set further apart.
     """
-    order, radius = (
-        rng.permutation(len(embeddings))[:_CANDIDATES],
-        np.interp(SPACING_S, *ruler[::-1]),
-    )
+    order = rng.permutation(len(embeddings))[:_CANDIDATES]
+    radius = np.interp(SPACING_S, *ruler[::-1])
     while len(chosen := _cover(embeddings[order], known, radius)) > most:
         radius *= max(1.05, (len(chosen) / most) ** (1 / 3))
     return np.sort(order[chosen])

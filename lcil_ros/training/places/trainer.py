@@ -50,10 +50,8 @@ def train_places(
             'at the very least; drive around during lcil record "free driving"'
         )
     torch.manual_seed(recipe.seed)
-    rng, network = (
-        np.random.default_rng(recipe.seed),
-        GoalNetwork(scales).to(pick_device(recipe.device)),
-    )
+    rng = np.random.default_rng(recipe.seed)
+    network = GoalNetwork(scales).to(pick_device(recipe.device))
     steps = recipe.steps or int(np.clip(len(drives) // _TICKS_PER_STEP, *_STEPS))
     camera_steps = int(
         np.clip(3 * steps // 4, min(steps, _CAMERA_STEPS[0]), _CAMERA_STEPS[1])

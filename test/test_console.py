@@ -13,6 +13,7 @@ from lcil_ros.console.access import TOKEN_VARIABLE, Access
 from lcil_ros.console.board import Board
 from lcil_ros.console.server import listening_socket
 from lcil_ros.console.wheel import HOLD_S, KEEP_S, Wheel
+from lcil_ros.control.hands import JOG_LASTS_S
 from lcil_ros.core import Ending
 from lcil_ros.errors import InputError
 
@@ -82,6 +83,12 @@ def test_after_a_stall_only_a_new_press_drives():
     assert "slow" in wheel.drive(1, GO, 0.5, 1)
     wheel.drive(1, REST, 1, 1)
     assert not wheel.drive(1, GO, 1, 1) and sent == [GO, REST, GO]
+
+
+def test_a_word_that_the_control_node_has_dropped_is_not_renewed():
+    wheel = Wheel(2, (sent := []).append)
+    wheel.drive(1, GO, 0, 0)
+    assert "stalled" in wheel.drive(1, GO, JOG_LASTS_S, JOG_LASTS_S) and sent == [GO, REST]
 
 
 @given(

@@ -3,11 +3,15 @@
 import math
 from collections.abc import Callable, Sequence
 
+from lcil_ros.control.hands import JOG_LASTS_S
+
 # The server sends each page the time this often, and a page that drives answers each beat.
 BEAT_S = 0.04
 # A page's word holds for this long after the beat that it answers. So words that were held up on
 # their way move nothing, and nor does a page that has ceased to hear.
 HOLD_S = 0.24
+# It also ends before the control node drops it, or the next word would start a robot that stopped.
+_LONGEST_GAP_S = JOG_LASTS_S - BEAT_S
 # Between two presses, the wheel stays with its page for this long.
 KEEP_S = 2.0
 
@@ -38,7 +42,8 @@ class Wheel:
                 self._barred[page] = "the connection is too slow to drive"
         if page in self._barred:
             return self._barred[page]
-        self.holder, self._until, self._moving = page, beat + HOLD_S, True
+        self.holder, self._moving = page, True
+        self._until = min(beat + HOLD_S, now + _LONGEST_GAP_S)
         self._send(shares)
         return ""
 

@@ -113,7 +113,7 @@ def test_a_killed_console_stops_the_robot_and_the_page_comes_back(live):
     port = int(live.url.rstrip("/").rpartition(":")[2])
     live.nodes.start("console", robot="yard", data=live.data, console_port=port)
     expect_mode(live.page, "idle")
-    expect(live.page.locator("figure:not(.stale)")).to_be_visible()
+    expect(live.page.locator("figure:not(.stale) canvas")).to_be_visible()
     assert_stays_stopped(live)
     live.page.keyboard.up("a")
 
@@ -123,7 +123,9 @@ def test_markup_stays_text_and_can_be_explained(live):
     say(page, MARKUP)
     expect(page.locator("#log .said").last).to_have_text(MARKUP)
     say(page, "climb up the <b>ladder</b> over there")
-    expect(page.locator("#request-command")).to_contain_text("<b>ladder</b>")
+    expect(page.locator("#log .said").last).to_contain_text("<b>ladder</b>")
+    # A request names the words that were not understood, without their punctuation.
+    expect(page.locator("#request-command")).to_have_text("climb up the b ladder b over there")
     expect(page.locator("#request-pictures img")).to_be_visible()
     assert not page.locator("main b, #request b, img[src=x]").count()
     page.click("#that-means")

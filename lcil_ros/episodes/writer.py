@@ -69,6 +69,7 @@ class EpisodeWriter:
             progress=list(progress),
             source=source,
         )
+        self._stored_places = self.info.places
         full_names = {resolve(topic): type_name for topic, type_name in topics.items()}
         for type_name in full_names.values():
             types.require(type_name)
@@ -110,12 +111,15 @@ class EpisodeWriter:
         self._bag.metapath = self.draft / self._bag.metapath.name
 
     def name_place(self, name: str, tick_time: float) -> None:
-        """The name outlasts a crash, as the ticks of a recoverable take do."""
-        self.info.places[name] = tick_time
-        write_info(self.draft, self.info)
+        """The next `sync` or `keep` stores it, so that only one thread changes the folder."""
+        others = {one: at for one, at in self.info.places.items() if one != name}
+        self.info.places = others | {name: tick_time}
 
     def sync(self) -> None:
         """Waits until what was handed over outlasts a power cut. Another thread may call it."""
+        if (places := self.info.places) != self._stored_places:
+            write_info(self.draft, self.info)
+            self._stored_places = places
         flush_folder(self.draft)
         flush(self.draft.parent)
         flush(self._data)

@@ -162,7 +162,7 @@ class RecorderNode(Node):
                 self._reports.finished(self._keep(Ending.PARTIAL))
             kept = "" if is_alone else ", once the take is kept"
             reply.success, reply.message = True, f"this will be known as {name}{kept}"
-        except (LcilError, OSError) as error:
+        except LcilError as error:
             reply.message = str(error)
         return reply
 

@@ -3,6 +3,7 @@
 import time
 
 from diagnostic_msgs.msg import DiagnosticArray, DiagnosticStatus
+from lcil_ros.srv import NamePlace
 
 from lcil_ros.benchmarks.faults_cart import ROBOT, Cart
 from lcil_ros.core import Ending
@@ -50,6 +51,10 @@ def test_a_gap_is_told_and_a_killed_take_is_recovered_at_the_next_start(tmp_path
         operator.start_demonstration(["cut short"])
         first, (bag,) = cart.ticks, tmp_path.glob("recording/[!.]*/*.mcap")
         operator.wait(lambda: len(list(salvage(bag))) > 50, "the take to reach the disk")
+        # Enough of them to meet the thread that flushes the take's folder.
+        for _ in range(300):
+            operator.call(NamePlace, graph.NAME_PLACE, name="The Door")
+        operator.wait(lambda: read_info(bag.parent).places, "the name to reach the disk")
         killed = nodes.running.pop("recorder")
         killed.kill()
         killed.wait()
@@ -58,4 +63,5 @@ def test_a_gap_is_told_and_a_killed_take_is_recovered_at_the_next_start(tmp_path
     path = list_episodes(tmp_path)[1]
     _, episode = read_episode(path)
     assert episode.sentences == ("cut short",) and read_info(path).outcome is Ending.PARTIAL
+    assert list(episode.places) == ["the door"]
     assert set(range(first, first + 10)) <= set(episode.observations["odometry"][:, 0].tolist())

@@ -1,6 +1,7 @@
 """Names, the graph and its planner against closed forms, and a puck that learns some corridors."""
 
 import math
+from contextlib import suppress
 from itertools import pairwise
 
 import numpy as np
@@ -210,14 +211,19 @@ def test_an_unknown_place_starts_no_motion(model):
 
 def test_a_picture_leads_to_where_it_was_taken_or_is_refused():
     house = load_parts("house").places
-    episode = HouseRig().wander(900)
-    for tick in (100, 300, 500):
-        node = node_of(PictureGoal(episode.observations["camera"][tick]), house)
-        assert np.hypot(*(house.graph.poses[node] - episode.poses[tick])[:2]) < 1
+
+    def errors_m(episode):
+        for tick in range(0, len(episode), 20):
+            with suppress(InputError):
+                node = node_of(PictureGoal(episode.observations["camera"][tick]), house)
+                yield np.hypot(*(house.graph.poses[node] - episode.poses[tick])[:2])
+
+    here, elsewhere = (list(errors_m(HouseRig(layout).wander(900))) for layout in (0, 9))
+    assert len(here) >= 20 and max(here) < 1 and len(elsewhere) <= 3
     noise = np.random.default_rng(0).integers(256, size=(60, 80, 3), dtype=np.uint8)
     with pytest.raises(InputError, match="like no place"):
         node_of(PictureGoal(noise), house)
-    with pytest.raises(InputError, match="blank"):
+    with pytest.raises(InputError, match="like no place"):
         node_of(PictureGoal(np.full_like(noise, 128)), house)
 
 

@@ -4,17 +4,16 @@ import cv2
 import numpy as np
 
 from lcil_ros.control.asking import Alarm
-from lcil_ros.core import Goal, PictureGoal, PoseGoal
+from lcil_ros.core import Array, Goal, PictureGoal, PoseGoal
 from lcil_ros.errors import InputError
-from lcil_ros.policies.places.graph import AHEAD_S
 from lcil_ros.policies.places.model import PlacesModel, look
 
 MAX_POSE_GAP_M = 0.5
 # A radian of heading counts as this many metres.
 _METRES_PER_RADIAN = 0.3
 _BATCH = 128
-# In levels of 255.
-_LEAST_CONTRAST = 5.0
+# The critic puts any picture somewhere. So it must also look like that of one of the nearest nodes.
+_MAX_PICTURE_GAP_S, _LEAST_LIKENESS, _COMPARED, _THUMBNAIL = 0.55, 0.8, 8, (10, 8)
 
 
 def node_of(goal: Goal, model: PlacesModel) -> int:
@@ -43,8 +42,6 @@ def _by_picture(goal: PictureGoal, model: PlacesModel) -> int:
         raise InputError("this robot has no camera, so a picture says nothing to it")
     height, width = next(iter(scales.cameras.values()))
     picture = cv2.resize(goal.pixels, (width, height), interpolation=cv2.INTER_AREA)
-    if picture.std(axis=(0, 1)).max() < _LEAST_CONTRAST:
-        raise InputError("that picture is blank, so it could be of any wall")
     is_all = len(scales.cameras) == 1 and not scales.vectors
     nodes, sights = np.arange(1 if is_all else len(graph)), []
     for some in np.array_split(nodes, 1 + len(nodes) // _BATCH):
@@ -58,6 +55,15 @@ def _by_picture(goal: PictureGoal, model: PlacesModel) -> int:
     doubts = model.doubts(look(model.network, scales, [picture[None], *pictures[1:]], states))[0]
     alarm = Alarm(model.calibration)
     doubt = alarm.update(doubts, ending=True)
-    if away_s[node] > AHEAD_S or doubt.score > doubt.threshold:
-        raise InputError("that picture is like no place that was driven")
+    stored = model.stored(away_s.argsort()[:_COMPARED])[0][0]
+    is_alike = max(_pattern(picture) @ _pattern(one) for one in stored) >= _LEAST_LIKENESS
+    if away_s[node] > _MAX_PICTURE_GAP_S or not is_alike or doubt.score > doubt.threshold:
+        raise InputError("that picture is like no place that was driven; try another view")
     return node
+
+
+def _pattern(picture: Array) -> Array:
+    """A vector whose product with another is their correlation. It is zero for a blank picture."""
+    small = cv2.resize(picture, _THUMBNAIL, interpolation=cv2.INTER_AREA).astype(float)
+    pattern = (small - small.mean(axis=(0, 1))).ravel()
+    return np.asarray(pattern / (np.linalg.norm(pattern) + 1e-6))

@@ -14,7 +14,7 @@ ifdef ROS_DISTRO
 unexport LD_LIBRARY_PATH
 endif
 
-.PHONY: demo test test-nodes test-stories test-rest setup models/yard models/house models/demonstrators
+.PHONY: demo test test-nodes test-stories test-first test-rest setup models/yard models/house models/demonstrators
 
 demo: setup
 	$(BIN)/lcil demo
@@ -23,7 +23,7 @@ test: setup
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	$(BIN)/lint-imports
-	$(MAKE) -j3 $(NODE_TESTS) test-rest
+	OMP_NUM_THREADS=1 $(MAKE) -j4 $(NODE_TESTS) test-first test-rest
 
 # These mostly wait for a robot in real time, so they go in two lanes, each on a ROS domain of its own.
 STORIES := test/ros/test_demo.py test/ros/test_learning.py test/ros/test_house.py
@@ -34,9 +34,15 @@ test-stories:
 	$(BIN)/pytest -q $(STORIES)
 
 # The nodes run in real time, so these take only what the nodes leave of the processor.
+# They are in two halves, so that both cores have work once the nodes are done.
+IDLE := $(shell chrt --idle 0 true 2>/dev/null && echo chrt --idle 0 || echo nice -n 19)
+FIRST := $(wildcard test/test_[a-k]*.py)
+test-first:
+	$(IDLE) $(BIN)/pytest -q $(FIRST)
+	$(IDLE) $(BIN)/mypy
+
 test-rest:
-	OMP_NUM_THREADS=1 nice -n 19 $(BIN)/pytest -q --ignore test/ros
-	nice -n 19 $(BIN)/mypy
+	$(IDLE) $(BIN)/pytest -q $(addprefix --ignore ,test/ros $(FIRST))
 
 setup: .venv/installed
 

@@ -1,3 +1,4 @@
+import gc
 import os
 from itertools import count
 
@@ -6,6 +7,12 @@ import pytest
 from lcil_ros.benchmarks.browser import chromium, find_chromium
 
 _numbers = count()
+
+
+@pytest.fixture(scope="module", autouse=True)
+def short_pauses():
+    """Tests play sensors, which must not fall silent while all of PyTorch's objects are walked."""
+    gc.freeze()
 
 
 @pytest.fixture(scope="session")

@@ -76,7 +76,9 @@ class MovingCart:
 def robot(tmp_path_factory, new_namespace):
     """Taught to drive forward, from three takes that were recorded without a model."""
     data, namespace = tmp_path_factory.mktemp("learning"), new_namespace()
-    (data / "cart.yaml").write_text(CART + "paced_by: odometry\n")
+    # This process plays the sensor, and on a busy machine it pauses for longer than a real one.
+    patient = CART.replace("topic: odom\n", "topic: odom\n    max_age_s: 3.0\n")
+    (data / "cart.yaml").write_text(patient + "paced_by: odometry\n")
     with NodeProcesses(namespace) as nodes, Operator(namespace, nodes.check) as operator:
         nodes.start("control", robot=data / "cart.yaml")
         nodes.start("recorder", robot=data / "cart.yaml", data=data)
@@ -139,7 +141,8 @@ def test_it_learns_what_it_asked_for_even_if_the_learner_is_killed(robot):
     robot.nodes.running["learner"].send_signal(signal.SIGKILL)
     ticks = operator.listen(Tick, TICK_TOPIC)
     operator.wait_until_learned(trained)
-    assert operator.status.taught == [FORWARD, BACK] and not any(tick.fault for tick in ticks)
+    assert operator.status.taught == [FORWARD, BACK]
+    assert {tick.fault for tick in ticks} == {""}
     for text, end in [(BACK, -0.5), (FORWARD, 0.5)]:
         robot.home()
         if operator.execute(text)[0] is Outcome.ASKED:

@@ -63,7 +63,7 @@ models/demonstrators: setup
 	test -x $(BIN)/pip || $(PYTHON) -m venv .venv
 	$(BIN)/pip install --quiet uv
 	$(BIN)/uv pip install --python .venv --editable ".[$(EXTRAS)]"
-	@# They ask for what has no wheel (pygame, labmaze), and for an OpenCV that is not headless.
-	$(BIN)/uv pip install --python .venv --no-deps "gym-pusht>=0.1.6" "ogbench>=1.2"
+	@# They ask for what has no wheel (pygame, labmaze), an OpenCV that is not headless, and plots.
+	$(BIN)/uv pip install --python .venv --no-deps "gym-pusht>=0.1.6" "ogbench>=1.2" "minatar>=1.0.15"
 	-$(BIN)/python -m compileall -qq -j0 -x '/tests/|/pip/|/mypy/|/torch/testing/' .venv/lib
 	touch $@

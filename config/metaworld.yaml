@@ -4,6 +4,7 @@ version: 1
 name: metaworld
 rate_hz: 10
 paced_by: scene
+procedure: {topic: expert/steps, type: lcil_ros/msg/Steps}
 observations:
   joints:
     topic: joint_states

@@ -8,12 +8,14 @@ from typing import Any, Protocol
 import numpy as np
 from numpy.typing import NDArray
 
+from lcil_ros.procedures import Procedure
+
 Array = NDArray[Any]
 
 # The sentence of an episode that shows no command. It teaches the ways between places.
 FREE_DRIVING = "free driving"
-# The parts of a model: what it was shown to do, and where it was driven.
-SKILLS, PLACES = "skills", "places"
+# The parts of a model: what it was shown to do, where it was driven, and how a planner searches.
+SKILLS, PLACES, SEARCH = "skills", "places", "search"
 
 
 class Mode(str, Enum):
@@ -48,19 +50,34 @@ class Outcome(Enum):
     FAULT = 4
 
 
+@dataclass(frozen=True, eq=False)
+class GridMap:
+    """As in nav_msgs/OccupancyGrid. `occupancy` is int8 (rows, columns): to 100, or -1 if unknown.
+
+    `resolution` is in metres a cell, and `origin` is x, y and heading of the first cell's corner.
+    """
+
+    occupancy: Array
+    resolution: float
+    origin: tuple[float, ...]
+    frame: str
+
+
 @dataclass(frozen=True)
 class Frame:
     """What the robot observed at one tick.
 
     An image is uint8 RGB (height, width, 3); anything else is float32 (n,) in SI units.
     `stamps` holds the time at which each source's message arrived, in seconds. `pose` is x, y and
-    heading in `pose_frame`, if the robot file names an observation that has one.
+    heading in `pose_frame`, if the robot file names an observation that has one. `map` is the
+    latest one, or why there is none.
     """
 
     arrays: dict[str, Array]
     stamps: dict[str, float] = field(default_factory=dict)
     pose: Array | None = None
     pose_frame: str = ""
+    map: GridMap | str = "the robot file names no map"
 
 
 @dataclass(frozen=True)
@@ -68,6 +85,7 @@ class Instruction:
     """A command that a policy has accepted.
 
     `task` is the first taught sentence of its task, and `condition` is what steers the network.
+    For a search, that is the goal's pose in `frame`.
     """
 
     text: str
@@ -76,6 +94,7 @@ class Instruction:
     time_limit_s: float
     read_back: str = ""
     part: str = SKILLS
+    frame: str = ""
 
 
 @dataclass(frozen=True)
@@ -116,6 +135,14 @@ class Route:
     aim: int
 
 
+@dataclass(frozen=True, eq=False)
+class Trail:
+    """A path that a search found: x, y and heading (n, 3) in `frame`."""
+
+    poses: Array
+    frame: str
+
+
 @dataclass(frozen=True)
 class Prediction:
     """`action` is (fields,) in the robot's units; `doubts` holds this tick's raw uncertainties.
@@ -127,7 +154,8 @@ class Prediction:
     doubts: dict[str, float]
     done: bool
     plea: str = ""
-    route: Route | None = None
+    route: Route | Trail | None = None
+    procedure: Procedure | None = None
 
 
 class Policy(Protocol):
@@ -192,4 +220,5 @@ class Step:
     detail: str = ""
     uncertainty: Uncertainty | None = None
     request: Request | None = None
-    route: Route | None = None
+    route: Route | Trail | None = None
+    procedure: Procedure | None = None

@@ -24,6 +24,9 @@ BENCHMARKS = [
     "console",
     "pointmaze",
     "places",
+    "maze",
+    "manipulation",
+    "minatar",
 ]
 DATA_VARIABLE = "LCIL_TEST_DATA"
 

@@ -98,12 +98,12 @@ def run(
 
 @app.command()
 def sim(
-    world: Annotated[str, Argument(help="yard, house, town or metaworld")],
+    world: Annotated[str, Argument(help="yard, house, town, maze or metaworld")],
     seed: Seed = 0,
     namespace: Namespace = "",
     lessons: Annotated[
         Path | None,
-        Option(metavar="DIR", help="Only write the teacher's 120 demonstrations here, without ROS"),
+        Option(metavar="DIR", help="Only write the teacher's demonstrations here, without ROS"),
     ] = None,
 ) -> None:
     """Publish a simulated robot as ROS topics."""
@@ -170,21 +170,27 @@ def record(
     text: Annotated[str, Argument(help="What you are about to show, in quotes")],
     also: Annotated[list[str] | None, Option(help="Another wording of it; repeatable")] = None,
     seconds: Annotated[
-        float | None, Option(min=0.1, max=590, help="Keep the take after this long")
+        float | None,
+        Option(min=0.1, max=590, help="Keep the take after this long, or give an expert up"),
     ] = None,
+    expert: Annotated[
+        str, Option(metavar="FILE:CLASS", help="Let this Python expert drive, and show its working")
+    ] = "",
     namespace: Namespace = "",
 ) -> None:
     """Record a demonstration. Drive with your own teleop, or with the keyboard."""
     from lcil_ros.cli.recording import record
 
-    record([text, *(also or [])], seconds, namespace)
+    record([text, *(also or [])], seconds, expert, namespace)
 
 
 @app.command()
 def train(
     data: Data,
     out: Annotated[Path, Option(metavar="DIR", help="The model folder to write")],
-    policy: Annotated[str, Option(help="lcil, contrastive, bayes, bc, cil or elcil")] = "lcil",
+    policy: Annotated[
+        str, Option(help="lcil, contrastive, procedure, bayes, bc, cil or elcil")
+    ] = "lcil",
     device: Device = "auto",
     seed: Seed = 0,
     steps: Annotated[

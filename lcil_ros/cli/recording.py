@@ -8,7 +8,7 @@ from contextlib import nullcontext, suppress
 from typing import TYPE_CHECKING
 
 from lcil_ros.cli.keyboard import ENTER, ESCAPE, KeyboardDrive, terminal_keys
-from lcil_ros.cli.running import end_on_signals
+from lcil_ros.cli.running import end_on_signals, interrupting_check
 from lcil_ros.errors import LcilError
 from lcil_ros.language.answers import checked_sentences
 from lcil_ros.nodes.processes import require_ros
@@ -22,14 +22,30 @@ _PERIOD_S = 0.05
 _STOP_COMMANDS = 3
 
 
-def record(wordings: list[str], seconds: float | None, namespace: str) -> None:
+def record(wordings: list[str], seconds: float | None, expert: str, namespace: str) -> None:
     sentences = checked_sentences("\n".join(wordings))
     require_ros()
     from lcil_ros.nodes.client import Operator
 
+    if expert:
+        return _record_expert(sentences, seconds, expert, namespace)
     end_on_signals()
     with Operator(namespace) as operator:
         record_take(operator, sentences, seconds)
+
+
+def _record_expert(sentences: list[str], seconds: float | None, name: str, namespace: str) -> None:
+    from lcil_ros.experts.protocol import load_expert
+    from lcil_ros.nodes.client import Operator
+    from lcil_ros.nodes.experts import LIMIT_S, record_expert
+
+    expert = load_expert(name)
+    with Operator(namespace) as operator:
+        operator.check = interrupting_check()
+        try:
+            tell(record_expert(operator, expert, sentences, seconds or LIMIT_S))
+        except KeyboardInterrupt:
+            raise LcilError("interrupted before the expert was done; nothing is kept") from None
 
 
 def record_take(operator: "Operator", sentences: list[str], seconds: float | None = None) -> None:

@@ -3,7 +3,7 @@
 import signal
 import sys
 import time
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from functools import partial
 from pathlib import Path
 from typing import Any
@@ -37,8 +37,12 @@ def run(
 def simulate(world: str, seed: int, namespace: str, lessons: Path | None) -> None:
     if world not in WORLDS:
         raise InputError(f"there is no world '{world}'; {choices(WORLDS)}")
-    if lessons and world != "yard":
-        raise InputError("only the yard has --lessons")
+    if lessons and world not in ("yard", "maze"):
+        raise InputError("only the yard and the maze have --lessons")
+    if lessons and world == "maze":
+        from lcil_ros.experts.maze import record_lessons
+
+        return record_lessons(lessons.expanduser(), seed)
     if lessons:
         from lcil_ros.progress import track
         from lcil_ros.training.yard_rig import LESSONS, YardRig
@@ -68,8 +72,7 @@ def say(
             if not (text := next(transcripts([audio], operator.status.taught))):
                 raise LcilError(f"no speech was heard in {audio}")
             print(f"heard: {text}")
-        # Raised at any line, an interrupt could break the executor that has to send the cancel.
-        operator.check = partial(_interrupt_once, _noted_signals())
+        operator.check = interrupting_check()
         try:
             if picture is not None:
                 outcome, message = go_to_picture(operator, picture)
@@ -105,6 +108,11 @@ def end_on_signals() -> None:
     """A kill or a closed terminal unwinds as Ctrl-C does, so that nothing is left moving."""
     for number in _ENDINGS:
         signal.signal(number, signal.default_int_handler)
+
+
+def interrupting_check() -> Callable[[], None]:
+    """Raised at any line, an interrupt could break the executor that has to stop the robot."""
+    return partial(_interrupt_once, _noted_signals())
 
 
 def _noted_signals() -> list[int]:

@@ -15,7 +15,7 @@ from lcil_ros.policies.model import Model
 from lcil_ros.policies.parts import data_folders, load_parts
 from lcil_ros.policies.places.model import PlacesModel
 from lcil_ros.policies.places.planner import Planner
-from lcil_ros.policies.presets import CONTRASTIVE, preset_named
+from lcil_ros.policies.presets import CONTRASTIVE, PROCEDURE, preset_named
 from lcil_ros.progress import print_figures, tell, track, training_progress
 from lcil_ros.robot.robot_file import parse_spec
 from lcil_ros.training.archive import Archive
@@ -42,19 +42,27 @@ def train_model(data: Path, out: Path, recipe: Recipe) -> None:
         parts = train_parts(robot, episodes, recipe, progress)
     if earlier := parts.save(out, data.expanduser()):
         tell(f"The model that was there is now {earlier}")
-    kind = (
-        ", which draws chunks of actions," if parts.skills and parts.skills.manifest.chunks else ""
-    )
+    kind = ", which draws chunks of actions," if parts.skills and parts.skills.network.flow else ""
     tell(f"Wrote {out}{kind} in {time.monotonic() - started:.0f} s")
     if parts.places:
         _describe_places(parts.places)
+    if parts.search:
+        tell(f"It has the search of {len(parts.search.manifest.episodes)} episodes")
     if parts.skills:
-        _report(parts.skills, [one for one in episodes if not one.is_free], out / REPORT)
+        for task in filter(lambda task: task.steps, parts.skills.manifest.tasks):
+            tell(f"The steps of '{task.sentences[0]}': {', '.join(task.steps)}")
+        if recipe.policy.lower() != PROCEDURE and any(e.steps or e.searches for e in episodes):
+            tell("The expert's working was not used; --policy procedure clones it")
+        names = parts.skills.manifest.episodes
+        _report(parts.skills, [one for one in episodes if one.name in names], out / REPORT)
 
 
 def evaluate_model(name: str, data: Path | None, report: Path | None, as_json: bool) -> None:
     parts = load_parts(name)
     figures = _describe_places(parts.places) if parts.places else {}
+    if parts.search:
+        figures["searches"] = len(parts.search.manifest.episodes)
+        tell("Its search was checked against the expert's in training")
     if not (model := parts.skills):
         return print_figures(figures, as_json)
     manifest, places = model.manifest, data_folders(name)
@@ -68,7 +76,7 @@ def evaluate_model(name: str, data: Path | None, report: Path | None, as_json: b
     episodes = Archive(manifest.fingerprint, places, tell).episodes(
         track([*dict.fromkeys(names)], "Reading")
     )
-    episodes = [one for one in episodes if not one.is_free]
+    episodes = [one for one in episodes if one.shows_a_skill]
     figures |= _report(model, episodes, report or Path(f"report-{manifest.id}.html"))
     print_figures(figures, as_json)
 

@@ -65,7 +65,7 @@ def _tasks_of_model(model: str, data: Path | None) -> dict[str, list[str]]:
     folder = ModelStore(data, model).current if data else find_model(model)
     wordings = read_wordings(data.expanduser() if data else data_folders(model)[0])
     if not (commands := read_contents(folder).commands(wordings)):
-        raise InputError("this model takes no sentence yet: none of its places has a name")
+        raise InputError("this model takes no sentence yet: it has no skill and no named place")
     return {one.sentences[0]: one.sentences for one in commands}
 
 

@@ -247,7 +247,7 @@ class Controller:
                 for group, part in self._slices.items()
             }
             step = Step(self.mode, send, route=prediction.route)
-        return replace(step, uncertainty=doubt)
+        return replace(step, uncertainty=doubt, procedure=prediction.procedure)
 
     def _obey(self, group: str, wish: Wish | None) -> Step:
         if wish is None:

@@ -45,6 +45,8 @@ class Playback:
         self._observed = defaultdict(list)
         for name, seen in robot.observations.items():
             self._observed[topics.resolve(seen.topic)].append(name)
+        shown_on = [robot.procedure.topic] if robot.procedure else []
+        self._working = {topics.resolve(one): one for one in shown_on if topics.count(one)}
         self._now = 0.0
         self.watch, self.digest, self.early_fault = StreamWatch(robot), 0, ""
         self.held: list[Array] = []
@@ -75,7 +77,7 @@ class Playback:
         if any(group.type == TRAJECTORY for group in self._groups):
             early |= {name for name in self._observed if bag.topics[name].type == JOINT_STATE}
         yield from (one for one in bag.messages(early, 0, lead_in_s) if one[1] < lead_in_s)
-        yield from bag.messages({*commands, *self._observed}, lead_in_s, end_s)
+        yield from bag.messages({*commands, *self._observed, *self._working}, lead_in_s, end_s)
 
     def _hear(self, topic: str, raw: bytes, is_kept: bool) -> bool:
         """Returns whether the message brings a tick."""
@@ -86,6 +88,8 @@ class Playback:
             kept[self._robot.observations[name].topic] = raw
             if counts and is_kept:
                 self.arrivals[name].append(self._now)
+        if topic in self._working:
+            kept[self._working[topic]] = raw
         for group in self._groups:
             if group.full_name == topic:
                 group.hear(raw, self._now, self._measured(group))

@@ -62,6 +62,8 @@ def find_topics(bag: Bag, robot: Robot, types: MessageTypes, namespace: str | No
         if {expected, topics.type_of(topic)} <= set(TWIST_TYPES):
             expected = topics.type_of(topic)
         wanted.append((f"actions.{group}", topic, expected))
+    if robot.procedure and topics.count(robot.procedure.topic):
+        wanted.append(("procedure", robot.procedure.topic, robot.procedure.type))
     for place, topic, expected in wanted:
         if topics.type_of(topic) != expected:
             raise InputError(

@@ -6,7 +6,8 @@ from dataclasses import dataclass, field
 import numpy as np
 
 from lcil_ros.core import Array, Frame
-from lcil_ros.language.places import is_free_driving
+from lcil_ros.language.places import GIVEN_POSE, is_free_driving
+from lcil_ros.procedures import Search, Steps
 
 
 @dataclass(frozen=True)
@@ -21,7 +22,8 @@ class Episode:
     `rotations` lists, for an observation, the columns of each angle (1), planar quaternion (z, w)
     and quaternion (x, y, z, w). `ticks` (ticks,) is each row's place among the recording's ticks,
     and `idle_s` the time before the first motion, which is left out. `places` gives the tick at
-    which each name was said, and `poses` (ticks, 3) are as in a `Frame`.
+    which each name was said, and `poses` (ticks, 3) are as in a `Frame`. An expert's working is in
+    `steps`, with an entry for each tick if there are any, or in `searches`.
     """
 
     name: str
@@ -40,10 +42,12 @@ class Episode:
     places: dict[str, int] = field(default_factory=dict)
     poses: Array | None = field(default=None, compare=False)
     pose_frame: str = ""
+    steps: tuple[Steps | None, ...] = field(default=(), compare=False)
+    searches: tuple[Search, ...] = field(default=(), compare=False)
 
     def __post_init__(self) -> None:
         arrays = [self.held, self.actions, self.shown, *self.observations.values()]
-        if len({len(array) for array in arrays}) != 1 or not len(self):
+        if {*map(len, arrays), len(self.steps or self.held)} != {len(self)} or not len(self):
             raise ValueError(f"{self.name}: every array needs the same, non-zero number of ticks")
         if not (np.isfinite(self.held).all() and np.isfinite(self.actions).all()):
             raise ValueError(f"{self.name}: a command is not finite")
@@ -55,6 +59,11 @@ class Episode:
     def is_free(self) -> bool:
         """Whether it shows no command."""
         return is_free_driving(self.sentences[0])
+
+    @property
+    def shows_a_skill(self) -> bool:
+        """A trip to a given pose does not: nothing in it says where the pose was."""
+        return bool(self.shown.any()) and not self.is_free and self.sentences[0] != GIVEN_POSE
 
     @property
     def tells_of_places(self) -> bool:

@@ -11,6 +11,7 @@ from rosbags.rosbag2 import Reader
 
 from lcil_ros.core import Array, Frame
 from lcil_ros.episodes.folder import MAX_EPISODE_S, ROBOT_FILE, EpisodeInfo
+from lcil_ros.episodes.working import Working
 from lcil_ros.errors import InputError
 from lcil_ros.robot.messages import MessageTypes
 from lcil_ros.robot.robot_file import load_robot
@@ -37,6 +38,7 @@ class Rebuilt:
     robot: Robot
     types: MessageTypes
     length: int
+    working: Working
     ticks: list[Tick] = field(default_factory=list)
     faults: list[str] = field(default_factory=list)
     poses: list[Array] = field(default_factory=list)
@@ -91,11 +93,16 @@ def rebuild(path: Path, info: EpisodeInfo) -> Rebuilt:
             raise UnusableEpisodeError(
                 f"it is longer than {MAX_EPISODE_S:.0f} s; import it in parts, by time range"
             )
-        replay = _Replay(Rebuilt(robot, types, length), info)
-        wanted = [one for one in bag.connections if one.topic in (tick_topic, *replay.windows)]
+        working = Working(robot, types)
+        replay = _Replay(Rebuilt(robot, types, length, working), info)
+        shown_on = robot.procedure and info.topics[robot.procedure.topic]
+        wanted = [c for c in bag.connections if c.topic in (tick_topic, shown_on, *replay.windows)]
         for connection, nanoseconds, raw in bag.messages(wanted):
             if connection.topic == tick_topic:
                 replay.waiting.append((nanoseconds * 1e-9, raw))
+                working.tick(nanoseconds * 1e-9)
+            elif connection.topic == shown_on:
+                working.hear(raw, nanoseconds * 1e-9)
             else:
                 replay.hear(connection.topic, raw, nanoseconds * 1e-9)
     replay.play(until=float("inf"))

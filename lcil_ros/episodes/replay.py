@@ -134,6 +134,7 @@ def _episode(name: str, info: EpisodeInfo, rebuilt: Rebuilt) -> Episode:
     faults = [rebuilt.faults[at] for at in span if rebuilt.faults[at]]
     if len(faults) > len(span) / 2:
         raise UnusableEpisodeError(f"most of its ticks have a fault: {faults[0]}")
+    notes = [f"left out {len(faults)} ticks: {faults[0]}"] if faults else []
     turning = {key: rotations(seen, rebuilt.types) for key, seen in robot.observations.items()}
     return Episode(
         name,
@@ -144,7 +145,7 @@ def _episode(name: str, info: EpisodeInfo, rebuilt: Rebuilt) -> Episode:
         shown[rows],
         finished,
         tuple(info.progress),
-        notes=(f"left out {len(faults)} ticks: {faults[0]}",) if faults else (),
+        notes=(*notes, *rebuilt.working.notes),
         rests_from=bisect_left(rows, motion.stop),
         rotations={key: columns for key, columns in turning.items() if columns},
         ticks=np.array(rows),
@@ -152,6 +153,8 @@ def _episode(name: str, info: EpisodeInfo, rebuilt: Rebuilt) -> Episode:
         places={name: rows.index(at) for name, at in named.items()},
         poses=np.array(rebuilt.poses)[rows],
         pose_frame=rebuilt.pose_frame,
+        steps=rebuilt.working.steps_at(rows),
+        searches=rebuilt.working.searches,
     )
 
 

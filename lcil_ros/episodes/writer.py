@@ -34,6 +34,8 @@ def recorded_topics(robot: Robot) -> dict[str, str]:
     topics = {seen.topic: seen.type for seen in robot.observations.values()}
     for action in robot.actions.values():
         topics |= {action.topic: action.type, action.input_topic: action.input_type}
+    if robot.procedure:
+        topics[robot.procedure.topic] = robot.procedure.type
     return topics | {TICK_TOPIC: TICK_TYPE}
 
 

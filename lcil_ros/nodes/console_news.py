@@ -5,6 +5,7 @@ import math
 import re
 from collections import deque
 from collections.abc import Callable
+from contextlib import suppress
 from functools import partial
 from itertools import count
 from typing import Any
@@ -14,10 +15,13 @@ from nav_msgs.msg import Path
 from sensor_msgs.msg import CompressedImage
 from std_msgs.msg import String
 
+from lcil_ros import procedures
 from lcil_ros.console.board import Board
 from lcil_ros.console.pictures import Feed, data_url
 from lcil_ros.console.wheel import Wheel
+from lcil_ros.console.working import search_drawing
 from lcil_ros.core import Mode
+from lcil_ros.errors import SensorError
 from lcil_ros.language.words import MAX_SENTENCE_CHARACTERS
 from lcil_ros.msg import (
     DemonstrationRequest,
@@ -25,12 +29,16 @@ from lcil_ros.msg import (
     ModelLine,
     Places,
     Recording,
+    Search,
     Status,
+    Steps,
     Uncertainty,
     WorldMap,
     WorldState,
 )
 from lcil_ros.nodes import graph
+from lcil_ros.robot.messages import MessageTypes
+from lcil_ros.robot.procedures import SEARCH_TYPE, decode_procedure
 
 _LOG_LINES = 40
 
@@ -73,10 +81,13 @@ class ConsoleNews:
             (Places, graph.PLACES, graph.LATCHED, self._on_places),
             (Path, graph.PLAN, graph.LATCHED, self._on_plan),
             (CompressedImage, graph.WAYPOINT, graph.LATCHED, self._on_waypoint),
+            (Steps, graph.STEPS, graph.LATCHED, partial(self._pass_on, "steps")),
             (WorldMap, graph.WORLD_MAP, 1, partial(self._pass_on, "map")),
             (WorldState, graph.WORLD_STATE, graph.LATCHED, partial(self._pass_on, "world")),
         ]:
             node.create_subscription(kind, topic, partial(later, take), qos)
+        self._types, on_search = MessageTypes(), partial(later, self._on_search)
+        node.create_subscription(Search, graph.SEARCH, on_search, graph.LATCHED, raw=True)
 
     def episodes_changed(self) -> None:
         self._board.post("episodes", next(self._numbers))
@@ -113,6 +124,12 @@ class ConsoleNews:
 
     def _on_plan(self, path: Any) -> None:
         self._board.post("plan", [[one.pose.position.x, one.pose.position.y] for one in path.poses])
+
+    def _on_search(self, raw: bytes) -> None:
+        with suppress(SensorError):
+            search = decode_procedure(SEARCH_TYPE, raw, self._types)
+            assert isinstance(search, procedures.Search)
+            self._board.post("search", search_drawing(search))
 
     def _on_waypoint(self, picture: Any) -> None:
         self._board.post("waypoint", data_url(bytes(picture.data)))

@@ -26,6 +26,7 @@ from lcil_ros.nodes.places import GoalTopics, PlanReports
 from lcil_ros.nodes.reports import Reports
 from lcil_ros.nodes.robot_link import RobotLink
 from lcil_ros.nodes.runtime import declare, run_node, seconds, steady_clock
+from lcil_ros.nodes.working import WorkingReports
 from lcil_ros.robot.messages import MessageTypes
 from lcil_ros.robot.robot_file import load_robot
 
@@ -56,6 +57,7 @@ class ControlNode(LifecycleNode):
         self._stopped = False
         self._reports = Reports(self)
         self._plans, self._goal_topics = PlanReports(self), GoalTopics(self, self._order)
+        self._working = WorkingReports(self)
         self._goals = Goals(self, self._order, lambda: self._cancel("cancelled"))
         for name, answer in {
             graph.STOP: self._stop,
@@ -175,6 +177,7 @@ class ControlNode(LifecycleNode):
         self._goals.follow(step)
         self._commands.follow(step)
         self._plans.follow(step)
+        self._working.follow(step)
         self._reports.step(step, self._controller)
 
     def _diagnose(self) -> None:

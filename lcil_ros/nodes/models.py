@@ -77,12 +77,12 @@ class Models:
 
     def _load(self, folder: Path) -> Loaded:
         parts = load_parts(folder, self._device)
-        self._controller.robot.check_fits(parts.contents.fingerprint)
+        parts.check_fits(self._controller.robot)
         alarms = {
             name: Alarm(part.calibration, confirmed=self._store.confirmed(part))
             for name, part in parts.by_name.items()
         }
-        policy = Repertoire(parts, read_wordings(self._data), self._given)
+        policy = Repertoire(parts, read_wordings(self._data), self._given, self._controller.robot)
         policy.warm_up()
         return Loaded(folder, policy, alarms)
 

@@ -10,7 +10,7 @@ from geometry_msgs.msg import PoseStamped
 from nav_msgs.msg import Path
 from sensor_msgs.msg import CompressedImage
 
-from lcil_ros.core import Goal, Mode, PictureGoal, PoseGoal, Route, Step
+from lcil_ros.core import Goal, Mode, PictureGoal, PoseGoal, Route, Step, Trail
 from lcil_ros.episodes.footage import recorded_pixels
 from lcil_ros.errors import SensorError
 from lcil_ros.language.places import GIVEN_PICTURE, GIVEN_POSE, command_for
@@ -24,6 +24,7 @@ if TYPE_CHECKING:
     from lcil_ros.policies.places.model import PlacesModel
 
 _POSE = "geometry_msgs/msg/PoseStamped"
+_MAX_POSES = 1000
 
 
 class GoalTopics:
@@ -58,7 +59,7 @@ class PlanReports:
 
     def __init__(self, node: Any) -> None:
         self._node = node
-        self._route: Route | None = None
+        self._route: Route | Trail | None = None
         self._places = node.create_publisher(Places, graph.PLACES, graph.LATCHED)
         self._plan = node.create_publisher(Path, graph.PLAN, graph.LATCHED)
         self._waypoint = node.create_publisher(CompressedImage, graph.WAYPOINT, graph.LATCHED)
@@ -76,22 +77,31 @@ class PlanReports:
         """Both are empty while the robot follows no route."""
         is_over = step.mode is not Mode.RUNNING or step.uncertainty is not None
         route = step.route or (None if is_over else self._route)
-        if (route and route.aim) == (self._route and self._route.aim):
+        if _mark(route) == _mark(self._route):
             return
-        self._route, path = route, Path()
+        self._route, path, poses = route, Path(), np.zeros((0, 3))
         path.header.stamp = self._node.get_clock().now().to_msg()
-        if self._model:
+        if isinstance(route, Trail):
+            # Each pose costs the control node some tens of microseconds.
+            every = math.ceil(len(route.poses) / _MAX_POSES)
+            path.header.frame_id, poses = route.frame, route.poses[::-every][::-1]
+        elif self._model:
             path.header.frame_id = self._model.manifest.pose_frame
             poses = self._model.graph.poses[route.nodes if route else []]
-            for x, y, heading in poses[np.isfinite(poses).all(axis=1)].tolist():
-                path.poses.append(stamped := PoseStamped(header=path.header))
-                position, orientation = stamped.pose.position, stamped.pose.orientation
-                position.x, position.y = x, y
-                orientation.z, orientation.w = math.sin(heading / 2), math.cos(heading / 2)
+        for x, y, heading in poses[np.isfinite(poses).all(axis=1)].tolist():
+            path.poses.append(stamped := PoseStamped(header=path.header))
+            position, orientation = stamped.pose.position, stamped.pose.orientation
+            position.x, position.y = x, y
+            orientation.z, orientation.w = math.sin(heading / 2), math.cos(heading / 2)
         self._plan.publish(path)
-        picture = self._picture(route.aim) if route else b""
+        picture = self._picture(route.aim) if isinstance(route, Route) else b""
         self._waypoint.publish(CompressedImage(header=path.header, format="jpeg", data=picture))
 
     def _picture(self, node: int) -> bytes:
         cameras = self._model.pictures.values() if self._model else ()
         return next((pictures[node] for pictures in cameras), b"")
+
+
+def _mark(route: Route | Trail | None) -> object:
+    """What has to change for a route to be published again."""
+    return route.aim if isinstance(route, Route) else route

@@ -15,6 +15,7 @@ from lcil_ros.msg import Recording, Shape, Status, WorldMap, WorldState
 from lcil_ros.nodes import graph
 from lcil_ros.nodes.runtime import declare, run_node, seconds
 from lcil_ros.robot.commands import CommandCodec
+from lcil_ros.robot.maps import MAP_TYPE
 from lcil_ros.robot.messages import MessageTypes
 from lcil_ros.robot.robot_file import load_robot
 from lcil_ros.srv import ResetWorld, StartDemonstration, SwitchWorld
@@ -53,6 +54,8 @@ class SimulatorNode(Node):
         self.create_service(SwitchWorld, graph.SWITCH_WORLD, self._on_switch)
         self.create_subscription(Status, graph.STATUS, self._on_status, graph.EVERY_LATCHED)
         self.create_subscription(Recording, graph.RECORDING, self._on_recording, 10)
+        kind = graph.message_class(MAP_TYPE)
+        self._grid = robot.map and self.create_publisher(kind, robot.map.topic, graph.LATCHED)
         self._switched_on: list[str] = []
         self._stage = STAGES[world]()
         self._world = self._stage.world
@@ -67,6 +70,8 @@ class SimulatorNode(Node):
     def _reset(self, seed: int) -> None:
         self._seed = seed
         self._stage.reset(seed)
+        if self._grid:
+            self._grid.publish(self._world.map_message(self._types))
         self._rng = np.random.default_rng([seed, 1])
         self._command = self._stage.resting()
         self._command_came = np.zeros_like(self._command)

@@ -5,7 +5,8 @@ from typing import Any
 
 from rclpy.qos import QoSProfile, ReliabilityPolicy
 
-from lcil_ros.nodes.graph import message_class
+from lcil_ros.nodes.graph import LATCHED, message_class
+from lcil_ros.robot.maps import MAP_TYPE, MapStream
 
 _CHECK_PERIOD_S = 0.5
 
@@ -20,13 +21,24 @@ class RawSubscriptions:
     def __init__(self, node: Any) -> None:
         self._node = node
         self._subscriptions: list[Any] = []
+        self._latched: list[Any] = []
         self._timer = node.create_timer(_CHECK_PERIOD_S, self._match)
 
     def add(self, topic: str, type_name: str, take: Callable[[bytes], None], depth: int) -> None:
         self._subscriptions.append(self._create(message_class(type_name), topic, take, depth))
 
+    def add_map(self, stream: MapStream) -> None:
+        """Most publishers keep their last map for latecomers, who hear no others that way."""
+        self.add(stream.topic, MAP_TYPE, stream.push, 1)
+        kind = message_class(MAP_TYPE)
+        self._latched.append(
+            self._node.create_subscription(kind, stream.topic, stream.push, LATCHED, raw=True)
+        )
+
     def close(self) -> None:
         self._node.destroy_timer(self._timer)
+        while self._latched:
+            self._node.destroy_subscription(self._latched.pop())
         while self._subscriptions:
             self._node.destroy_subscription(self._subscriptions.pop())
 

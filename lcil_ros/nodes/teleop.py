@@ -9,17 +9,23 @@ from lcil_ros.nodes import graph
 from lcil_ros.nodes.client import CONNECT_S, Operator
 from lcil_ros.robot.commands import JOG_TOPIC
 from lcil_ros.robot.robot_file import parse_spec
+from lcil_ros.robot.spec import Robot
 
 _FINAL_STOPS = 3
 
 
+def running_robot(operator: Operator) -> Robot:
+    """The one whose file the recorder publishes."""
+    described = operator.listen(String, graph.ROBOT, graph.LATCHED)
+    operator.wait(lambda: described, "the recorder; is lcil run going?", CONNECT_S)
+    return parse_spec(described[-1].data, graph.ROBOT)
+
+
 class Teleop:
-    """Drives the robot whose file the recorder publishes. The control node applies the limits."""
+    """Drives the running robot. The control node applies the limits."""
 
     def __init__(self, operator: Operator) -> None:
-        described = operator.listen(String, graph.ROBOT, graph.LATCHED)
-        operator.wait(lambda: described, "the recorder; is lcil run going?", CONNECT_S)
-        self.robot = parse_spec(described[-1].data, graph.ROBOT)
+        self.robot = running_robot(operator)
         self._operator, self._moved = operator, False
         self._publisher = operator.node.create_publisher(Float64MultiArray, JOG_TOPIC, 10)
 

@@ -21,14 +21,14 @@ class Pass(nn.Module):
         self.drawn = network.head.draw(DRAWS)
 
     def forward(
-        self, vector: Tensor, context: Tensor, first: Tensor, *seen: Tensor
+        self, vector: Tensor, context: Tensor, task: Tensor, first: Tensor, *seen: Tensor
     ) -> list[Tensor]:
         """`seen` has each camera's images (ticks, height, width, 3), then each one's memory.
 
         A memory is the keypoints of the ticks before, (window, FEATURES), so that each image is
         encoded once. If `first` is 1, the first tick stands in for those. Returns the action
         (ticks, fields), its deviation and the chance of being done (ticks,), the scenes' summaries
-        (ticks, n), what a flow head is given (ticks, n), and the new memories.
+        (ticks, n), what a flow head is given or the steps (ticks, n), and the new memories.
         """
         eyes, ticks = self.network.eyes, vector.shape[0]
         context = context.expand(ticks, -1)
@@ -48,7 +48,16 @@ class Pass(nn.Module):
         summary = torch.cat([vector[:, :0], *summaries], dim=1)
         flow = self.network.flow
         given = flow.given(keypoints, vector, context) if flow else vector[:, :0]
-        return [action, deviation, outputs.done.sigmoid().mean(0), summary, given, *memories]
+        done = outputs.done.sigmoid().mean(0)
+        if head := self.network.steps:
+            tasks = task.expand(ticks)
+            own_action, has_ended, given = head.predict(keypoints, vector, context, tasks)
+            has_steps = head.counts[tasks] > 0
+            action, done = (
+                own_action.where(has_steps[:, None], action),
+                has_ended.where(has_steps, done),
+            )
+        return [action, deviation, done, summary, given, *memories]
 
 
 class Engine:

@@ -6,12 +6,12 @@ from pathlib import Path
 from lcil_ros.errors import InputError, choices
 from lcil_ros.files import draft_folder, replace_folder, share_folder
 
-# Of the skills, and of the places. A model has either or both.
-MANIFEST, PLACES_MANIFEST = "manifest.json", "places.json"
+# Of the skills, the places and the search. A model has one or more.
+MANIFEST, PLACES_MANIFEST, SEARCH_MANIFEST = "manifest.json", "places.json", "search.json"
 
 
 def is_model(folder: Path) -> bool:
-    return any((folder / name).is_file() for name in (MANIFEST, PLACES_MANIFEST))
+    return any((folder / name).is_file() for name in (MANIFEST, PLACES_MANIFEST, SEARCH_MANIFEST))
 
 
 def find_model(path_or_name: str | Path) -> Path:
@@ -26,6 +26,11 @@ def find_model(path_or_name: str | Path) -> Path:
         f"'{path_or_name}' is not a model folder: it has no {MANIFEST}. Give the folder that "
         f"lcil train wrote, or a built-in name ({choices(shipped)})"
     )
+
+
+def damaged_model(folder: Path, error: Exception) -> InputError:
+    cause = " ".join(str(error).split())[:200]
+    return InputError(f"the model in {folder} is damaged ({cause}); train it again")
 
 
 def check_writable(folder: Path) -> None:

@@ -83,7 +83,8 @@ class ImitationPolicy:
         self._memories = [empty for _ in self._network.eyes]
         self._done_for = 0
         flow, task = self._network.flow, manifest.task_with(instruction.task)
-        self._extent = task.extent if task else None
+        self._extent, self._step_names = (task.extent, task.steps) if task else (None, [])
+        self._task = np.array([manifest.tasks.index(task) if task else 0])
         self._plan = Plan(flow, manifest.chunks) if flow and manifest.chunks else None
 
     def predict(self, frame: Frame, held: Array) -> Prediction:
@@ -100,7 +101,7 @@ class ImitationPolicy:
         track, vector = track_of(inputs), np.array([one.vector for one in inputs])
         images = map(np.array, zip(*(one.images for one in inputs), strict=True))
         actions, deviation, chances, summary, given, *self._memories = run(
-            [vector, self._context, self._first, *images, *self._memories]
+            [vector, self._context, self._task, self._first, *images, *self._memories]
         )
         self._first = 0 * self._first
         doubts = {"deviation": deviation} if self._manifest.preset.bayesian else {}
@@ -123,5 +124,7 @@ class ImitationPolicy:
                 )
             if chunks and self._extent:
                 action = self._extent.confine(action, held, chunks)
-            predictions.append(Prediction(action, own, self._done_for >= patience))
+            shape = self._manifest.steps if self._step_names else None
+            steps = shape.unpack(given[at], self._step_names) if shape else None
+            predictions.append(Prediction(action, own, self._done_for >= patience, procedure=steps))
         return predictions

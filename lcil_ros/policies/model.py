@@ -29,11 +29,12 @@ from lcil_ros.policies.backbone import Backbone
 from lcil_ros.policies.extent import Extent
 from lcil_ros.policies.familiarity import Familiarity
 from lcil_ros.policies.flow import Chunks
-from lcil_ros.policies.folder import MANIFEST, find_model, way_to, write_model
+from lcil_ros.policies.folder import MANIFEST, damaged_model, find_model, way_to, write_model
 from lcil_ros.policies.inputs import Preprocessor, Scale, Window
 from lcil_ros.policies.looks import Looks
 from lcil_ros.policies.network import Network
 from lcil_ros.policies.presets import Preset
+from lcil_ros.policies.steps import MAX_NAMES, StepShape
 from lcil_ros.robot.spec import Robot
 
 WEIGHTS = "weights.safetensors"
@@ -45,7 +46,7 @@ class Task(BaseModel):
     """`episodes` names its demonstrations, oldest first.
 
     A `gesture` goes by its progress alone, which it needs on a scale of its own. Only a model
-    with chunks has an `extent`.
+    with chunks has an `extent`. `steps` are the names that its expert has given to steps.
     """
 
     sentences: Annotated[list[str], Field(min_length=1)]
@@ -53,6 +54,7 @@ class Task(BaseModel):
     longest_s: Annotated[float, Field(ge=0, allow_inf_nan=False)]
     gesture: Scale | None = None
     extent: Extent | None = None
+    steps: Annotated[list[str], Field(max_length=MAX_NAMES)] = []
 
 
 class Manifest(BaseModel):
@@ -61,10 +63,11 @@ class Manifest(BaseModel):
     `id` is a hash of the weights. `data` leads from the model's folder to the data folder.
     `combinations` are commands that were never shown, but that the model may be given.
     `clauses` says that most commands had several at the first training.
-    Version 1 has no `chunks`, no `backbone` and no rotations.
+    Version 1 has no `chunks`, no `backbone` and no rotations. Version 3 has `steps`, and only a
+    model with those is given it.
     """
 
-    version: Literal[1, 2] = 2
+    version: Literal[1, 2, 3] = 2
     id: Annotated[str, Field(pattern=r"^[0-9a-f]*$")] = ""
     data: str = ""
     policy: str
@@ -75,6 +78,7 @@ class Manifest(BaseModel):
     combinations: list[str] = []
     clauses: bool = False
     chunks: Chunks | None = None
+    steps: StepShape | None = None
     backbone: Backbone = ""
     text_encoder: str
     word_width: Annotated[int, Field(ge=0, le=16384)]
@@ -94,6 +98,8 @@ class Manifest(BaseModel):
         fields = len(self.preprocessor.action.mean)
         if self.chunks and len(self.chunks.relative) != fields:
             raise ValueError("chunks.slack does not fit the actions")
+        if not self.steps and any(task.steps for task in self.tasks):
+            raise ValueError("a task has steps, but the model has none")
         for scale in filter(None, (task.gesture for task in self.tasks)):
             if not len(scale.mean) == len(scale.deviation) == 1 + fields:
                 raise ValueError("a task's gesture does not fit the actions")
@@ -144,7 +150,9 @@ class Manifest(BaseModel):
 
     def build_network(self) -> Network:
         words = len(self.tasks), self.vocabulary, self.word_width, self.clauses
-        return Network(self.preset, self.preprocessor, *words, self.chunks, self.backbone)
+        return Network(
+            self.preset, self.preprocessor, *words, self.chunks, self.backbone, self.steps
+        )
 
 
 @dataclass
@@ -196,8 +204,7 @@ def load_model(path_or_name: str | Path, device: torch.device | None = None) -> 
         looks = Looks(*(usual.pop(field.name) for field in fields(Looks)))
         familiarity = Familiarity(**usual)
     except (KeyError, OSError, RuntimeError, SafetensorError, TypeError) as error:
-        cause = " ".join(str(error).split())[:200]
-        raise InputError(f"the model in {folder} is damaged ({cause}); train it again") from None
+        raise damaged_model(folder, error) from None
     traces = read_traces(folder / CALIBRATION, len(manifest.doubts))
     calibration = Calibration(tuple(manifest.doubts), traces)
     return Model(manifest, network.to(device).eval(), familiarity, looks, calibration)

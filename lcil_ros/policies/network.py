@@ -10,6 +10,7 @@ from lcil_ros.policies.flow import MAX_AGE, Chunks, FlowHead
 from lcil_ros.policies.inputs import Preprocessor
 from lcil_ros.policies.presets import Preset
 from lcil_ros.policies.sentence import SentenceDecoder, SentenceEncoder, SlotGate
+from lcil_ros.policies.steps import StepShape, StepsHead
 from lcil_ros.policies.vision import FEATURES, CameraEncoder
 
 CONTEXT = 32
@@ -31,6 +32,7 @@ class Network(nn.Module):
     """Cameras and the command give keypoints; those, the vector and the command give the action.
 
     With `chunks`, the flow head gives the action. The other still gives the end and the deviation.
+    With `steps`, their head gives the action and the end of each task that an expert has shown.
     """
 
     def __init__(
@@ -43,6 +45,7 @@ class Network(nn.Module):
         clauses: bool,
         chunks: Chunks | None = None,
         backbone: str = "",
+        steps: StepShape | None = None,
     ) -> None:
         super().__init__()
         self.one_hot = nn.Embedding(tasks, CONTEXT) if preset.condition == "one_hot" else None
@@ -73,7 +76,9 @@ class Network(nn.Module):
         outputs = len(preprocessor.action.mean) + 1
         self.head = Perceptron([inputs, HIDDEN, HIDDEN, outputs], preset.bayesian)
         sizes = state, preprocessor.waves, preset.window, others
-        self.flow = FlowHead(chunks, *sizes) if chunks else None
+        self.flow = FlowHead(chunks, *sizes) if chunks and not steps else None
+        relative = chunks.relative if chunks else [False] * (outputs - 1)
+        self.steps = StepsHead(steps, tasks, state, relative, others) if steps else None
         self.has_positions = bool(chunks and any(chunks.relative))
         # The sum of a run's positions means nothing, unlike that of its speeds.
         ceiling = torch.full((width,), torch.inf)

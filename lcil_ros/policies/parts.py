@@ -1,4 +1,4 @@
-"""A model as a whole: the skills that it was shown, and the places where it was driven."""
+"""A model as a whole: the skills that it was shown, the places where it was driven, a search."""
 
 from collections.abc import Mapping
 from dataclasses import dataclass
@@ -6,14 +6,26 @@ from pathlib import Path
 
 import torch
 
-from lcil_ros.core import PLACES, SKILLS
+from lcil_ros.core import PLACES, SEARCH, SKILLS
 from lcil_ros.documents import read_document
 from lcil_ros.episodes.folder import KEPT
+from lcil_ros.errors import InputError
 from lcil_ros.language.places import command_for
 from lcil_ros.language.tasks import TaughtTasks, with_wordings
-from lcil_ros.policies.folder import MANIFEST, PLACES_MANIFEST, find_model, way_to, write_model
+from lcil_ros.policies.folder import (
+    MANIFEST,
+    PLACES_MANIFEST,
+    SEARCH_MANIFEST,
+    find_model,
+    way_to,
+    write_model,
+)
 from lcil_ros.policies.model import Manifest, Model, load_model, read_manifest
 from lcil_ros.policies.places.model import PlacesManifest, PlacesModel, load_places
+from lcil_ros.policies.search.model import SearchManifest, SearchModel, load_search
+from lcil_ros.robot.spec import Robot
+
+Part = Model | PlacesModel | SearchModel
 
 
 @dataclass(frozen=True)
@@ -31,10 +43,11 @@ class Contents:
 
     skills: Manifest | None
     places: PlacesManifest | None
+    search: SearchManifest | None
 
     @property
-    def manifests(self) -> list[Manifest | PlacesManifest]:
-        return [one for one in (self.skills, self.places) if one]
+    def manifests(self) -> list[Manifest | PlacesManifest | SearchManifest]:
+        return [one for one in (self.skills, self.places, self.search) if one]
 
     @property
     def id(self) -> str:
@@ -42,7 +55,8 @@ class Contents:
 
     @property
     def fingerprint(self) -> dict[str, str]:
-        return self.manifests[0].fingerprint
+        """Empty for a search alone, which depends on no sensor."""
+        return next((one.fingerprint for one in (self.skills, self.places) if one), {})
 
     @property
     def episodes(self) -> set[str]:
@@ -70,16 +84,33 @@ class Contents:
 class Parts:
     skills: Model | None = None
     places: PlacesModel | None = None
+    search: SearchModel | None = None
 
     @property
-    def by_name(self) -> dict[str, Model | PlacesModel]:
-        named = {SKILLS: self.skills, PLACES: self.places}
+    def by_name(self) -> dict[str, Part]:
+        named: dict[str, Part | None] = {
+            SKILLS: self.skills,
+            PLACES: self.places,
+            SEARCH: self.search,
+        }
         return {name: part for name, part in named.items() if part}
 
     @property
     def contents(self) -> Contents:
-        skills, places = self.skills, self.places
-        return Contents(skills.manifest if skills else None, places.manifest if places else None)
+        return Contents(
+            self.skills.manifest if self.skills else None,
+            self.places.manifest if self.places else None,
+            self.search.manifest if self.search else None,
+        )
+
+    def check_fits(self, robot: Robot) -> None:
+        if self.search and not robot.map:
+            raise InputError(
+                f"the model has a search, so the robot file of '{robot.name}' needs a 'map', like "
+                "map: {topic: map, radius_m: 0.2}"
+            )
+        if fingerprint := self.contents.fingerprint:
+            robot.check_fits(fingerprint)
 
     def save(self, folder: Path, data: Path | None = None) -> Path | None:
         """Returns where a model that was there went."""
@@ -88,10 +119,14 @@ class Parts:
 
 
 def read_contents(folder: Path) -> Contents:
-    has_places = (folder / PLACES_MANIFEST).is_file()
+    has_places, has_search = (
+        (folder / one).is_file() for one in (PLACES_MANIFEST, SEARCH_MANIFEST)
+    )
+    has_skills = (folder / MANIFEST).is_file() or not (has_places or has_search)
     return Contents(
-        read_manifest(folder) if (folder / MANIFEST).is_file() or not has_places else None,
+        read_manifest(folder) if has_skills else None,
         read_document(PlacesManifest, folder / PLACES_MANIFEST) if has_places else None,
+        read_document(SearchManifest, folder / SEARCH_MANIFEST) if has_search else None,
     )
 
 
@@ -100,6 +135,7 @@ def load_parts(path_or_name: str | Path, device: torch.device | None = None) -> 
     return Parts(
         load_model(folder, device) if (folder / MANIFEST).is_file() else None,
         load_places(folder, device) if (folder / PLACES_MANIFEST).is_file() else None,
+        load_search(folder) if (folder / SEARCH_MANIFEST).is_file() else None,
     )
 
 

@@ -20,12 +20,15 @@ class Preset:
 
 # It learns places, and beside them the skills of `lcil`.
 CONTRASTIVE = "contrastive"
+# It clones an expert's search, or its steps.
+PROCEDURE = "procedure"
 PRESETS = {
     "lcil": Preset("sentence", decoder=True, bayesian=True, window=2),
     "bayes": Preset("nothing", bayesian=True, window=2),
     "bc": Preset("nothing"),
     "cil": Preset("one_hot"),
     "elcil": Preset("sentence"),
+    PROCEDURE: Preset("one_hot", bayesian=True),
 }
 
 

@@ -17,9 +17,8 @@ from lcil_ros.documents import read_document
 from lcil_ros.errors import LcilError
 from lcil_ros.files import write_atomically
 from lcil_ros.policies.folder import find_model, is_model
-from lcil_ros.policies.model import Model, read_traces, traces_by_name
-from lcil_ros.policies.parts import Contents, Parts, read_contents
-from lcil_ros.policies.places.model import PlacesModel
+from lcil_ros.policies.model import read_traces, traces_by_name
+from lcil_ros.policies.parts import Contents, Part, Parts, read_contents
 
 
 class State(BaseModel):
@@ -80,17 +79,17 @@ class ModelStore:
         self._write(state)
         return self.current
 
-    def confirmed(self, model: Model | PlacesModel) -> tuple[Array, ...]:
+    def confirmed(self, model: Part) -> tuple[Array, ...]:
         path = self._confirmed_file(model)
         return read_traces(path, len(model.calibration.names)) if path.exists() else ()
 
-    def save_confirmed(self, model: Model | PlacesModel, traces: tuple[Array, ...]) -> None:
+    def save_confirmed(self, model: Part, traces: tuple[Array, ...]) -> None:
         self._confirmed_file(model).parent.mkdir(parents=True, exist_ok=True)
         write_atomically(
             self._confirmed_file(model), safetensors.numpy.save(traces_by_name(traces))
         )
 
-    def _confirmed_file(self, model: Model | PlacesModel) -> Path:
+    def _confirmed_file(self, model: Part) -> Path:
         return self.folder / "confirmed" / f"{model.manifest.id}.safetensors"
 
     def _write(self, state: State) -> None:

@@ -1,4 +1,4 @@
-"""The planar pose in a message, for plans and goals. No policy is given it."""
+"""The planar pose in a message, for plans and goals. No network is given it."""
 
 import math
 from operator import attrgetter
@@ -18,9 +18,11 @@ POSE_PATHS = {
 
 def planar_pose(type_name: str, message: Any) -> tuple[Array, str]:
     """x, y and heading, and the frame that they are in."""
-    pose = attrgetter(POSE_PATHS[type_name])(message)
+    return planar(attrgetter(POSE_PATHS[type_name])(message)), message.header.frame_id.lstrip("/")
+
+
+def planar(pose: Any) -> Array:
+    """x, y and heading of a geometry_msgs/Pose."""
     x, y, z, w = attrgetter(*"xyzw")(pose.orientation)
     heading = math.atan2(2 * (w * z + x * y), w * w + x * x - y * y - z * z)
-    return np.array([pose.position.x, pose.position.y, heading]), message.header.frame_id.lstrip(
-        "/"
-    )
+    return np.array([pose.position.x, pose.position.y, heading])

@@ -8,8 +8,10 @@ from pydantic import Field, model_validator
 from lcil_ros.core import Array
 from lcil_ros.errors import InputError, choices
 from lcil_ros.robot.actions import Action
+from lcil_ros.robot.maps import MapSettings
 from lcil_ros.robot.observations import JOINT_STATE, Observation
 from lcil_ros.robot.poses import POSE_PATHS
+from lcil_ros.robot.procedures import ProcedureTopic
 from lcil_ros.robot.sections import Name, Number, Section
 
 # As a share of a joint's range.
@@ -24,6 +26,8 @@ class Robot(Section):
     rate_hz: Annotated[Number, Field(ge=0.5, le=500)]
     paced_by: str | None = None
     pose: str | None = None
+    map: MapSettings | None = None
+    procedure: ProcedureTopic | None = None
     observations: dict[Name, Observation] = {}
     actions: Annotated[dict[Name, Action], Field(min_length=1)]
 
@@ -63,6 +67,27 @@ class Robot(Section):
                     f"actions.{group}: teleop_topic is one of the robot's own; give the leader's"
                 )
         return self
+
+    @model_validator(mode="after")
+    def _check_planning(self) -> "Robot":
+        if self.map and not self.pose:
+            raise ValueError("map: it needs a 'pose', the observation that says where the robot is")
+        if self.map and not self.base:
+            raise ValueError("map: it needs a group whose limits have linear.x and angular.z")
+        taken = [seen.topic for seen in self.observations.values()]
+        taken += [topic for one in self.actions.values() for topic in (one.topic, one.input_topic)]
+        if self.procedure and self.procedure.topic in [*taken, "lcil/steps", "lcil/search"]:
+            raise ValueError("procedure: its topic is in use; give another, like expert/steps")
+        return self
+
+    @property
+    def base(self) -> str | None:
+        """The action group that can drive forward, and turn either way on the spot."""
+        for group, action in sorted(self.actions.items()):
+            ahead, turn = (action.limits.get(name, (0, 0)) for name in ("linear.x", "angular.z"))
+            if ahead[1] > 0 and turn[0] < 0 < turn[1]:
+                return group
+        return None
 
     def position_sources(self, group: str) -> dict[str, tuple[str, int]]:
         """For each of a group's joints that is measured, the observation and the place in it."""

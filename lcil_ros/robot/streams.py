@@ -13,6 +13,7 @@ from lcil_ros.robot.arrivals import Arrival
 from lcil_ros.robot.codecs import finite, make_codec
 from lcil_ros.robot.frozen import FreezeWatch
 from lcil_ros.robot.joints import JointReadings
+from lcil_ros.robot.maps import MapStream
 from lcil_ros.robot.messages import MessageTypes
 from lcil_ros.robot.observations import JOINT_STATE, Observation
 from lcil_ros.robot.poses import planar_pose
@@ -31,6 +32,7 @@ class Streams:
 
     def __init__(self, robot: Robot, types: MessageTypes, replaying: bool = False) -> None:
         self._robot, self._types = robot, types
+        self.map = MapStream(robot.map, types) if robot.map else None
         self._joints = {
             name: _JointStream(seen, types, replaying)
             for name, seen in robot.observations.items()
@@ -72,7 +74,8 @@ class Streams:
         if (posed := self._robot.pose) is None:
             return Frame(arrays, stamps)
         kind, raw = self._robot.observations[posed].type, self._streams[posed].arrivals[0].raw
-        return Frame(arrays, stamps, *planar_pose(kind, self._types.decode(kind, raw)))
+        pose = planar_pose(kind, self._types.decode(kind, raw))
+        return Frame(arrays, stamps, *pose, self.map.latest if self.map else Frame.map)
 
     def positions(self, joints: Mapping[str, str], now: float) -> Array | None:
         """(joints,) as measured, if each is fresh, whatever state the other sensors are in.

@@ -48,6 +48,7 @@ class Archive:
     def _load(self, path: Path) -> Episode | None:
         try:
             robot, episode = read_shown_episode(path)
+            self._fingerprint = self._fingerprint or robot.fingerprint
             if found := differences(robot.fingerprint, self._fingerprint, "it", "the model"):
                 raise InputError("; ".join(found))
         except InputError as error:

@@ -9,7 +9,7 @@ from lcil_ros.control.asking import Calibration
 from lcil_ros.core import Array
 from lcil_ros.episodes.episode import Episode
 from lcil_ros.policies.imitation import ImitationPolicy
-from lcil_ros.training.dataset import done_labels
+from lcil_ros.training.endings import done_labels
 
 _CHUNK = 128
 # Trained episodes make up this number, where the held-out ones are fewer.

@@ -11,11 +11,11 @@ from lcil_ros.core import Array
 from lcil_ros.episodes.episode import Episode
 from lcil_ros.policies.inputs import track_of
 from lcil_ros.policies.model import Manifest
+from lcil_ros.policies.steps import StepLabels
+from lcil_ros.training.endings import done_labels
 from lcil_ros.training.pictures import Pictures
+from lcil_ros.training.steps import step_labels
 
-# The end of a take counts as done for this long, even if the robot was still moving.
-MIN_DONE_S = 0.3
-MIN_DONE_TICKS = 3
 _WORDINGS_PER_TASK = 2
 _MAX_TASKS_PER_BATCH = 16
 # The share of a batch that new episodes get in fine-tuning.
@@ -43,15 +43,7 @@ class Batch:
     sentences: list[str]
     tasks: Tensor
     word_vectors: list[Tensor]
-
-
-def done_labels(episode: Episode, rate_hz: float) -> Array:
-    """(ticks,): whether the task is done, which it is once the robot has come to its last rest."""
-    if not episode.finished:
-        return np.zeros(len(episode), bool)
-    at_rest = episode.rests_from or 1 + np.flatnonzero(episode.actions.any(axis=1)).max(initial=0)
-    ending = len(episode) - max(MIN_DONE_TICKS, round(MIN_DONE_S * rate_hz))
-    return np.arange(len(episode)) >= max(1, min(at_rest, ending))
+    steps: StepLabels | None
 
 
 def _chunk_ticks(shown: Array, offsets: list[int]) -> Array:
@@ -114,6 +106,7 @@ class Dataset:
         self._done = stored(
             [done_labels(episode, manifest.rate_hz) for episode in episodes]
         ).float()
+        self._steps = step_labels(manifest, episodes, tasks, self._actions)
         self._sentences = [task.sentences for task in manifest.tasks]
         self._word_vectors: dict[str, Tensor] = {}
         if manifest.preset.condition == "sentence":
@@ -125,8 +118,16 @@ class Dataset:
         return sum(len(rows) for _, rows in self._groups)
 
     def vectors_and_chunks(self) -> tuple[Tensor, Tensor]:
-        rows = torch.as_tensor(np.concatenate([rows for _, rows in self._groups]))
+        rows = self._shown_rows()
         return self._vectors[rows], self._actions[self._chunks[rows]]
+
+    def vectors_and_steps(self) -> tuple[Tensor, StepLabels]:
+        assert self._steps
+        rows = self._shown_rows()
+        return self._vectors[rows], self._steps.at(rows)
+
+    def _shown_rows(self) -> Tensor:
+        return torch.as_tensor(np.concatenate([rows for _, rows in self._groups]))
 
     def sample(self, size: int, rng: np.random.Generator) -> Batch:
         shuffled = rng.permutation(len(self._groups))
@@ -160,4 +161,5 @@ class Dataset:
             sentences=sentences,
             tasks=torch.as_tensor(tasks, device=self._device),
             word_vectors=[self._word_vectors[s] for s in sentences if self._word_vectors],
+            steps=self._steps.at(index) if self._steps else None,
         )

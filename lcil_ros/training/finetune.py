@@ -10,11 +10,13 @@ from lcil_ros.language.tasks import TaughtTasks, group_into_tasks
 from lcil_ros.policies.imitation import ImitationPolicy
 from lcil_ros.policies.model import Manifest, Model
 from lcil_ros.policies.network import Network
+from lcil_ros.policies.steps import BY_TASK
 from lcil_ros.progress import Progress
 from lcil_ros.training.calibration import replay
 from lcil_ros.training.dataset import Dataset
 from lcil_ros.training.extents import mark_extents
 from lcil_ros.training.gestures import mark_gestures
+from lcil_ros.training.steps import mark_steps
 from lcil_ros.training.trainer import complete, describe_tasks, optimise, vocabulary
 
 # Without a camera a step costs a tenth as much, and with chunks twice as much.
@@ -58,7 +60,7 @@ class FineTuning:
         for task, at in zip(known.tasks, tasks, strict=False):
             described[at].episodes[:0] = task.episodes
             described[at].longest_s = max(described[at].longest_s, task.longest_s)
-            described[at].extent = task.extent
+            described[at].extent, described[at].steps = task.extent, list(task.steps)
         held_out = [
             name
             for task in described
@@ -78,6 +80,7 @@ class FineTuning:
         )
         mark_gestures(self.manifest, self._episodes, self._tasks)
         mark_extents(self.manifest, self._episodes, self._tasks)
+        mark_steps(self.manifest, self._episodes, self._tasks)
         torch.manual_seed(known.seed)
         self.network = _grown(start or model, self.manifest)
         self._steps_done: int = start._steps_done if start else 0
@@ -150,7 +153,7 @@ def _grown(source: Model | FineTuning, manifest: Manifest) -> Network:
     rows = dict.fromkeys(
         ["decoder.embedding.weight", "decoder.out.weight", "decoder.out.bias"], words
     )
-    rows["one_hot.weight"] = tasks
+    rows |= dict.fromkeys(["one_hot.weight", *(f"steps.{name}" for name in BY_TASK)], tasks)
     for name, tensor in source.network.state_dict().items():
         weights[name][rows.get(name, ...)] = tensor
     return network

@@ -72,7 +72,10 @@ class Learner:
         drives = self._old_drives(parts.contents)
         self._archive.keep_only([episode.name for episode in (*old, *drives, *new)])
         new = _trips_as_free(new, parts.places)
-        shown = [one for one in new if one.shown.any() and not one.is_free]
+        # Only lcil train clones a search.
+        shown = [one for one in new if one.shows_a_skill and not (one.searches and parts.search)]
+        if not (shown or any(one.tells_of_places for one in new)):
+            return None
         if shown and parts.skills:
             parts.skills = self._tuned(parts.skills, current, old, shown, names, progress, steps)
         elif shown:

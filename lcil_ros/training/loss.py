@@ -17,7 +17,7 @@ SENTENCE_WEIGHT = 0.1
 DONE_WEIGHT = 0.5
 GROUNDING_WEIGHT = 0.5
 WORDING_WEIGHT = 0.1
-CHUNK_WEIGHT = 2.0
+CHUNK_WEIGHT = STEPS_WEIGHT = 2.0
 # The recent past predicts the next command so well that a network would learn to carry on, and not
 # to look or listen. So with a camera, or several commands, the past is noisy, and the second half
 # of a batch gets that of the first. A row without sight keeps its progress.
@@ -60,6 +60,8 @@ def imitation_loss(network: Network, batch: Batch, ticks: int) -> Tensor:
             loss = loss + GROUNDING_WEIGHT * _grounding_loss(eye.grounding(scene, contexts), batch)
     if network.flow:
         loss = loss + CHUNK_WEIGHT * chunk_loss(network.flow, keypoints, batch, context)
+    if network.steps and batch.steps:
+        loss = loss + STEPS_WEIGHT * network.steps.loss(keypoints, vector, context, batch.steps)
     if keypoints and network.has_positions:
         # An arm's pose is no mere past: it says when the task is done.
         vector = vector + VECTOR_NOISE * torch.randn_like(vector)

@@ -22,7 +22,7 @@ from lcil_ros.policies.inputs import Joint, Preprocessor
 from lcil_ros.policies.looks import Looks
 from lcil_ros.policies.model import Manifest, Model, Task
 from lcil_ros.policies.network import Network
-from lcil_ros.policies.presets import preset_named
+from lcil_ros.policies.presets import PROCEDURE, preset_named
 from lcil_ros.progress import Progress
 from lcil_ros.robot.spec import Robot
 from lcil_ros.training.augmentation import vary
@@ -35,10 +35,11 @@ from lcil_ros.training.forks import MULTIMODAL_ABOVE, forking_share
 from lcil_ros.training.gestures import mark_gestures
 from lcil_ros.training.loss import imitation_loss
 from lcil_ros.training.recipe import Recipe
+from lcil_ros.training.steps import fit_rules, mark_steps, shape_of
 
 BATCH = 64
 # Without a camera rows are cheap, and few of them are ticks at which the commands part ways.
-BATCH_OF_COMMANDS = 512
+BATCH_OF_COMMANDS, BATCH_OF_STEPS = 512, 256
 LEARNING_RATE = 4e-3
 HELD_OUT_SHARE = 0.15
 MIN_STEPS, MAX_STEPS, MAX_STEPS_WITH_CAMERA = 800, 2800, 2200
@@ -55,8 +56,11 @@ def train(
     robot: Robot, episodes: Sequence[Episode], recipe: Recipe, progress: Progress | None = None
 ) -> Model:
     """Free driving is left out. `train_parts` learns places from that."""
-    if not (episodes := [one for one in episodes if one.shown.any() and not one.is_free]):
-        raise InputError("no episode shows a command; there is only free driving")
+    if not (episodes := [one for one in episodes if one.shows_a_skill]):
+        raise InputError(
+            "no episode shows a command; there is only free driving, or trips to a given pose. "
+            "To clone their searches, give --policy procedure"
+        )
     model = _fit(robot, episodes, recipe, progress)
     model.manifest.combinations = trusted_combinations(
         model, episodes, lambda fewer: _fit(robot, fewer, recipe, progress)
@@ -82,7 +86,9 @@ def _fit(
     chunks = Chunks.of(robot)
     scales = Preprocessor.fit([episodes[at] for at in fitted], _joints(robot, chunks))
     reads_words = preset.condition == "sentence"
+    clones = recipe.policy.lower() == PROCEDURE
     manifest = Manifest(
+        version=3 if clones else 2,
         policy=recipe.policy.lower(),
         preset=preset,
         robot=robot.name,
@@ -90,6 +96,7 @@ def _fit(
         tasks=describe_tasks(wordings, episodes, tasks, robot.rate_hz),
         clauses=2 * sum(has_clauses(phrase_of(task[0])) for task in wordings) > len(wordings),
         chunks=chunks if chunked else None,
+        steps=shape_of(episodes, recipe.auxiliary) if clones else None,
         backbone=backbone_named(recipe.vision) if scales.cameras else "",
         text_encoder=recipe.text_encoder,
         word_width=word_width(recipe.text_encoder) if reads_words else 0,
@@ -102,6 +109,7 @@ def _fit(
     )
     mark_gestures(manifest, episodes, tasks)
     mark_extents(manifest, episodes, tasks)
+    mark_steps(manifest, episodes, tasks)
     dataset = Dataset(manifest, episodes, tasks, device)
     torch.manual_seed(recipe.seed)
     network = manifest.build_network().to(device)
@@ -190,6 +198,9 @@ def optimise(
         # In fine-tuning too: a new task may move what the earlier ones never did.
         network.flow.fit_scales(*dataset.vectors_and_chunks())
     size = BATCH_OF_COMMANDS if (dataset.tasks > 1 or flowing) and not network.eyes else BATCH
+    if network.steps:
+        fit_rules(network.steps, *dataset.vectors_and_steps())
+        flowing, size = network.steps.hidden_weights(), BATCH if network.eyes else BATCH_OF_STEPS
 
     def loss() -> torch.Tensor:
         return imitation_loss(network, dataset.sample(size, rng), len(dataset))

@@ -1,3 +1,3 @@
 """Simulated worlds and their teachers."""
 
-WORLDS = ["yard", "house", "town", "metaworld"]
+WORLDS = ["yard", "house", "town", "maze", "metaworld"]

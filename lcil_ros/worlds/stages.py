@@ -14,6 +14,7 @@ from lcil_ros.robot.messages import MessageTypes, stamp_fields
 from lcil_ros.worlds.house.plan import ROOMS, WOOD
 from lcil_ros.worlds.house.wanderer import Wanderer
 from lcil_ros.worlds.house.world import House
+from lcil_ros.worlds.maze.world import Maze
 from lcil_ros.worlds.metaworld import world as arm
 from lcil_ros.worlds.town import teacher as driver
 from lcil_ros.worlds.town.world import Town
@@ -189,9 +190,24 @@ class ArmStage(Stage):
         return Showing(teacher.act, teacher)
 
 
-STAGES: dict[str, Callable[[], YardStage | TownStage | ArmStage]] = {
+class MazeStage(Stage):
+    def __init__(self) -> None:
+        self.world = Maze()
+
+    def messages(self, observation: Any, now: float, types: MessageTypes) -> dict[str, bytes]:
+        return self.world.messages(now, types)
+
+    def change(self, name: str, seed: int) -> None:
+        raise InputError("the maze has no changes")
+
+    def show(self, text: str, rng: np.random.Generator) -> Showing:
+        raise InputError("its teacher is lcil record --expert lcil_ros.experts.maze:Searcher")
+
+
+STAGES: dict[str, Callable[[], YardStage | TownStage | MazeStage | ArmStage]] = {
     "yard": YardStage,
     "house": HouseStage,
     "town": TownStage,
+    "maze": MazeStage,
     "metaworld": ArmStage,
 }

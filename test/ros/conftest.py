@@ -13,6 +13,8 @@ _numbers = count()
 def short_pauses():
     """Tests play sensors, which must not fall silent while all of PyTorch's objects are walked."""
     gc.freeze()
+    yield
+    gc.unfreeze()
 
 
 @pytest.fixture(scope="session")

@@ -4,6 +4,7 @@ import "./commands.js";
 import "./talk.js";
 import "./teaching.js";
 import "./places.js";
+import "./working.js";
 import "./doubt.js";
 import "./world.js";
 import "./episodes.js";

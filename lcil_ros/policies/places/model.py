@@ -17,9 +17,8 @@ from torch import Tensor
 from lcil_ros.control.asking import Calibration
 from lcil_ros.core import Array
 from lcil_ros.documents import read_document
-from lcil_ros.errors import InputError
 from lcil_ros.policies.familiarity import mahalanobis
-from lcil_ros.policies.folder import PLACES_MANIFEST
+from lcil_ros.policies.folder import PLACES_MANIFEST, damaged_model
 from lcil_ros.policies.inputs import Preprocessor, expose
 from lcil_ros.policies.looks import Looks
 from lcil_ros.policies.places.graph import PlaceGraph
@@ -158,8 +157,7 @@ def load_places(folder: Path, device: torch.device | None = None) -> PlacesModel
             raise ValueError(f"{PLACES_ARRAYS} is not the one that {PLACES_MANIFEST} names")
         return _assembled(manifest, safetensors.numpy.load(content), device)
     except (LookupError, OSError, RuntimeError, SafetensorError, TypeError, ValueError) as error:
-        cause = " ".join(str(error).split())[:200]
-        raise InputError(f"the model in {folder} is damaged ({cause}); train it again") from None
+        raise damaged_model(folder, error) from None
 
 
 def _assembled(manifest: PlacesManifest, arrays: dict[str, Array], device: Any) -> PlacesModel:

@@ -36,12 +36,17 @@ class Arm:
 
     task = "drawer-open"
 
-    def reset(self, seed: int, options: dict[str, str] | None = None) -> tuple[Array, Any]:
+    def reset(self, seed: int, options: dict[str, Any] | None = None) -> tuple[Array, Any]:
+        """The option `aside` puts the thing at that x, in metres, wherever Meta-World would."""
         if (task := (options or {}).get("task", self.task)) not in TAUGHT:
             raise InputError(f"there is no task '{task}'; {choices(TAUGHT)}")
         self.task, self.seed, self.succeeded, self._world = task, seed, False, _environment(task)
         self._world.seed(seed)
         self.state: Array = self._world.reset()[0]
+        if (aside := (options or {}).get("aside")) is not None:
+            self._world._last_rand_vec[0], self._world._freeze_rand_vec = aside, True
+            self.state = self._world.reset()[0]
+            self._world._freeze_rand_vec = False
         return self.state, {}
 
     @property

@@ -1,0 +1,1 @@
+"""Procedure cloning's conditionally independent form: a cloned search over a map."""

@@ -1,0 +1,1 @@
+"""Mazes, and a round robot that knows its pose in one."""

@@ -15,19 +15,21 @@ from lcil_ros.episodes.episode import Episode
 from lcil_ros.errors import InputError
 from lcil_ros.experts.maze import breadth_first
 from lcil_ros.experts.rig import Rig
+from lcil_ros.inspection.map_checks import check_map
 from lcil_ros.language.places import GIVEN_POSE
 from lcil_ros.policies.parts import load_parts
 from lcil_ros.policies.search.flood import Flood
 from lcil_ros.policies.search.floor import Floor
 from lcil_ros.policies.search.network import CROSS, DIGITS, KINDS, SearchNetwork
-from lcil_ros.policies.search.pilot import BAD_GOAL, NO_PATH, STUCK, Pilot
+from lcil_ros.policies.search.pilot import BAD_GOAL, BAD_START, NO_PATH, STUCK, Pilot
 from lcil_ros.procedures import BLOCKED, GOAL, MINUS_X, UNREACHED, Search
-from lcil_ros.robot.maps import MapStream
+from lcil_ros.robot.maps import MAP_TYPE, MapStream
 from lcil_ros.robot.messages import MessageTypes
 from lcil_ros.robot.robot_file import load_robot
 from lcil_ros.training.recipe import Recipe
 from lcil_ros.training.search import examples, train_search
 from lcil_ros.worlds.maze.world import Maze, carve
+from surveys import ODOMETRY, stream, survey
 
 ROBOT = load_robot("maze")
 
@@ -164,12 +166,43 @@ def trip(model, goal=(3.0, 1.0), frame="map", robot=ROBOT):
         (room(100, gap=3), (3, 1), NO_PATH),
         (room(100), (1.95, 1), BAD_GOAL),
         (room(), (1e9, 1), BAD_GOAL),
-        (replace(room(), occupancy=np.full((9, 9), -1, np.int8)), (3, 1), BAD_GOAL),
+        (replace(room(), occupancy=np.full((9, 9), -1, np.int8)), (3, 1), BAD_START),
     ],
 )
 def test_without_a_path_it_asks_and_stands_still(model, grid, goal, reason):
     step = trip(model, goal)(grid)
     assert step.request.reason == reason and not step.send["base"].any()
+
+
+def test_a_robot_that_touches_a_wall_asks_even_in_mid_trip(model):
+    tick, open_floor, touching = trip(model), room(), room()
+    touching.occupancy[11, 9:11] = 100
+    assert [tick(open_floor) for _ in range(2)][-1].send["base"][0] > 0
+    for step in tick(touching), trip(model)(touching):
+        assert step.request.reason == BAD_START and not step.send["base"].any()
+
+
+def test_a_robot_in_the_margin_leaves_it_before_it_drives_along_the_wall(model):
+    rig, pilot, sent = Rig(ROBOT, world := Maze(), 300), Pilot(model, ROBOT), []
+    world.reset(3, size=5)
+    world.walls[1, 1:4], world.here, step = False, 0.9 + 0.76j, world.step
+    world.step = lambda command: sent.append((world.here.imag, command[0])) or step(command)
+    going = pilot.to_pose(PoseGoal(np.array([2.1, 0.9, 0.0]), ""))
+    assert rig.run(pilot, None, GIVEN_POSE, [going]).outcome is Outcome.DONE
+    assert max(speed for y, speed in sent if y < 0.762) <= 0.05 and not world.collided
+
+
+def test_the_doctor_names_a_missing_map_and_a_pose_in_another_frame():
+    grid = {"info.width": 1, "info.height": 1, "info.resolution": 0.1, "data": np.zeros(1, np.int8)}
+    maps = stream(MAP_TYPE, values=grid | {"header.frame_id": "map"})
+
+    def found(topic, frame):
+        odometry = stream(ODOMETRY, values={"header.frame_id": frame})
+        (finding,) = check_map(ROBOT, survey({topic: maps, "/odom": odometry}))
+        return f"{finding.level}: {finding.message}; {finding.mend}"
+
+    assert found("/map", "map").startswith("ok") and "frame 'odom'" in found("/map", "odom")
+    assert found("/maps", "map") == "problem: no map has come on map; the maps are on /maps"
 
 
 def test_unknown_cells_are_crossed_only_if_the_robot_file_says_so(model):
@@ -194,10 +227,10 @@ def test_it_searches_again_only_when_a_new_map_blocks_its_path(model):
 
 def test_a_map_that_comes_again_is_the_same_map():
     (world := Maze()).reset(0)
-    stream, seen = MapStream(ROBOT.map, types := MessageTypes()), []
+    maps, seen = MapStream(ROBOT.map, types := MessageTypes()), []
     for raw in world.map_message(types), world.map_message(types), world.map_message(types)[:99]:
-        stream.push(raw)
-        seen.append(stream.latest)
+        maps.push(raw)
+        seen.append(maps.latest)
     assert seen[0] is seen[1] and seen[0].occupancy.shape == (96, 96) and "unusable" in seen[2]
 
 

@@ -12,7 +12,8 @@ from lcil_ros.procedures import BLOCKED, GOAL, MOVES, PLUS_X, Search
 from lcil_ros.training.descent import descend
 
 TIED = "weight_tied"
-_CHANNELS, _TIED_CHANNELS, _BATCH, _LEARNING_RATE = 32, 12, 8, 4e-3
+_CHANNELS, _TIED_CHANNELS, _BATCH = 32, 8, 8
+_LEARNING_RATE, _TIED_LEARNING_RATE = 4e-3, 2e-2
 
 
 class Mover(nn.Module):
@@ -21,12 +22,14 @@ class Mover(nn.Module):
     def __init__(self, is_tied: bool) -> None:
         super().__init__()
         self.is_tied, width = is_tied, _TIED_CHANNELS if is_tied else _CHANNELS
-        self.first = nn.Conv2d(2 if is_tied else 4, width, 3, padding=1)
+        # The tied one has a gate, without which it learns nothing in so many rounds.
+        outputs = 2 * width if is_tied else width
+        self.first = nn.Conv2d(2 if is_tied else 4, outputs, 3, padding=1)
         self.layers = nn.ModuleList(
-            nn.Conv2d(width, width, 3, padding=1) for _ in range(1 if is_tied else 4)
+            nn.Conv2d(width, outputs, 3, padding=1) for _ in range(1 if is_tied else 3)
         )
         # The second four are for the auxiliary loss.
-        self.last = nn.Conv2d(width, 2 * len(MOVES), 1)
+        self.last = nn.Conv2d(width, 2 * len(MOVES), 3, padding=1)
 
     def hidden_weights(self) -> list[Tensor]:
         return [layer.weight for layer in self.layers if isinstance(layer, nn.Conv2d)]
@@ -35,9 +38,11 @@ class Mover(nn.Module):
         """(batch, rows, columns) cells to (batch, 8, rows, columns) logits."""
         planes = torch.stack([cells == BLOCKED, cells == GOAL], dim=1).float()
         if self.is_tied:
-            given, x = self.first(planes), 0 * self.first(planes)
+            given = self.first(planes)
+            x = 0 * given[:, :_TIED_CHANNELS]
             for _ in range(rounds):
-                x = (given + self.layers[0](x)).tanh()
+                new, gate = (given + self.layers[0](x)).chunk(2, dim=1)
+                x = x.lerp(new.tanh(), gate.sigmoid())
             return self.last(x)
         places = torch.tensor(np.indices(cells.shape[1:])).float()
         goals = (places * planes[:, 1:]).sum((2, 3), keepdim=True)
@@ -76,7 +81,7 @@ def train_mover(method: str, shown: Sequence[Search], steps: int, seed: int) -> 
             )
         return error
 
-    descend(network, loss, steps, _LEARNING_RATE, None)
+    descend(network, loss, steps, _TIED_LEARNING_RATE if network.is_tied else _LEARNING_RATE, None)
     return network
 
 

@@ -64,6 +64,8 @@ def show(data: Path, wanted: str, out: Path | None) -> None:
     plot = plot_episode(rebuilt, "\n".join(map(printable, title)), out.suffix[1:].lower())
     write_atomically(out, plot)
     print(printable(f"{path.name}  {_line(library.describe(path))}"))
+    if working := rebuilt.working.summary:
+        print(printable(working))
     print(printable(f"wrote {out}"))
 
 

@@ -38,6 +38,11 @@ def train_model(data: Path, out: Path, recipe: Recipe) -> None:
     tell(
         f"{len(episodes)} episodes of '{robot.name}', {sum(map(len, episodes))} ticks, on {chosen}"
     )
+    if shown := sum(bool(one.steps or one.searches) for one in episodes):
+        unused = (
+            "" if recipe.policy.lower() == PROCEDURE else ", which only --policy procedure uses"
+        )
+        tell(f"{shown} of them carry an expert's working{unused}")
     with training_progress() as progress:
         parts = train_parts(robot, episodes, recipe, progress)
     if earlier := parts.save(out, data.expanduser()):
@@ -51,8 +56,6 @@ def train_model(data: Path, out: Path, recipe: Recipe) -> None:
     if parts.skills:
         for task in filter(lambda task: task.steps, parts.skills.manifest.tasks):
             tell(f"The steps of '{task.sentences[0]}': {', '.join(task.steps)}")
-        if recipe.policy.lower() != PROCEDURE and any(e.steps or e.searches for e in episodes):
-            tell("The expert's working was not used; --policy procedure clones it")
         names = parts.skills.manifest.episodes
         _report(parts.skills, [one for one in episodes if one.name in names], out / REPORT)
 

@@ -38,14 +38,17 @@ def export_lerobot(
         raise InputError(f"{out} is among the episodes; give -o a folder elsewhere")
     target.parent.mkdir(parents=True, exist_ok=True)
     with draft_folder(target.parent) as scratch:
-        export = _Export(scratch / "dataset")
+        export, has_working = _Export(scratch / "dataset"), False
         for robot, episode in usable_episodes(data, tell, track):
+            has_working |= bool(episode.steps or episode.searches)
             if (pieces := export.add(data / KEPT / episode.name, robot, episode)) != 1:
                 tell(
                     f"{episode.name} makes {pieces} episodes: one for each stretch of human driving"
                 )
         if export.writer is None or not export.origins:
             raise InputError(f"no human drove for two ticks in a row in {data}; record some more")
+        if has_working:
+            tell("the expert's working is not exported; it stays in the episodes")
         for key, camera in export.writer.cameras.items():
             if camera.resized:
                 size = "{1}x{0}".format(*camera.shape)

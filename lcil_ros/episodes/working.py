@@ -36,6 +36,13 @@ class Working:
     def notes(self) -> list[str]:
         return [f"left out {len(self._flaws)} procedures: {flaw}" for flaw in self._flaws[:1]]
 
+    @property
+    def summary(self) -> str:
+        """Empty if the expert showed nothing."""
+        if names := dict.fromkeys(name for one in self._steps if one for name in one.names):
+            return f"the expert's steps: {', '.join(names)}"
+        return f"the expert's searches: {len(self._searches)}" if self._searches else ""
+
     def tick(self, now: float) -> None:
         self._steps.append(self._latest if now - self._came < self._max_age_s else None)
 

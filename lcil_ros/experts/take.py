@@ -96,8 +96,9 @@ class ExpertTake:
         if not isinstance(procedure, Procedure):
             raise InputError("a Decision's procedure is a Steps or a Search")
         if not (named := self._robot.procedure) or named.type != type_of(procedure):
+            kind = type(procedure).__name__.lower()
             raise InputError(
                 "the robot file has no topic for the expert's working; give it "
-                f"procedure: {{topic: expert/working, type: {type_of(procedure)}}}"
+                f"procedure: {{topic: expert/{kind}, type: {type_of(procedure)}}}"
             )
         return {named.topic: encode_procedure(procedure, self._types)}

@@ -7,8 +7,10 @@ from lcil_ros.inspection.clock_checks import check_clock, check_stamps
 from lcil_ros.inspection.command_checks import check_commands
 from lcil_ros.inspection.controllers import is_description
 from lcil_ros.inspection.findings import Finding, problem
+from lcil_ros.inspection.map_checks import check_map
 from lcil_ros.inspection.sensor_checks import check_sensors
 from lcil_ros.inspection.survey import Survey, resolve
+from lcil_ros.robot.maps import MAP_TYPE
 from lcil_ros.robot.spec import Robot
 
 
@@ -17,6 +19,7 @@ def topics_to_hear(robot: Robot, namespace: str, offered: Mapping[str, str]) -> 
     wanted = {(seen.topic, seen.type) for seen in robot.observations.values()}
     for action in robot.actions.values():
         wanted |= {(action.topic, action.type), (action.input_topic, action.input_type)}
+    wanted |= {(robot.map.topic, MAP_TYPE)} if robot.map else set()
     wanted = {(resolve(topic, namespace), type_name) for topic, type_name in wanted}
     return [
         name
@@ -39,4 +42,5 @@ def diagnose(robot: Robot, survey: Survey, use_sim_time: bool) -> list[Finding]:
         survey = survey.in_simulated_time()
     # Against a wrong clock every stamp is wrong, and that has been said.
     stamps = check_stamps(robot, survey) if clock.level == "ok" else ()
-    return [clock, *check_sensors(robot, survey), *stamps, *check_commands(robot, survey)]
+    sensors = [*check_sensors(robot, survey), *check_map(robot, survey)]
+    return [clock, *sensors, *stamps, *check_commands(robot, survey)]

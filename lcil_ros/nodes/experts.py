@@ -75,8 +75,8 @@ class _Link:
         stack.callback(heard.close)
         for name, seen in self.robot.observations.items():
             heard.add(seen.topic, seen.type, partial(self._on_sensor, name), seen.queue_depth)
-        if self._streams.map:
-            heard.add_map(self._streams.map)
+        if maps := self._streams.map:
+            heard.add_map(maps.topic, maps.push)
         heard.add(TICK_TOPIC, TICK_TYPE, self._on_tick, 1)
         kinds, sent = (
             recorded_topics(self.robot),

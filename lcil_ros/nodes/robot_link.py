@@ -65,8 +65,8 @@ class RobotLink:
         for name, seen in self._robot.observations.items():
             take = partial(self._on_sensor, name)
             self._subscriptions.add(seen.topic, seen.type, take, depth=seen.queue_depth)
-        if self._loop.streams.map:
-            self._subscriptions.add_map(self._loop.streams.map)
+        if maps := self._loop.streams.map:
+            self._subscriptions.add_map(maps.topic, maps.push)
         steady = steady_clock()
         self._timers = [node.create_timer(WATCH_PERIODS * period, self._watch, clock=steady)]
         if self._robot.paced_by is None:

@@ -6,7 +6,7 @@ from typing import Any
 from rclpy.qos import QoSProfile, ReliabilityPolicy
 
 from lcil_ros.nodes.graph import LATCHED, message_class
-from lcil_ros.robot.maps import MAP_TYPE, MapStream
+from lcil_ros.robot.maps import MAP_TYPE
 
 _CHECK_PERIOD_S = 0.5
 
@@ -27,13 +27,11 @@ class RawSubscriptions:
     def add(self, topic: str, type_name: str, take: Callable[[bytes], None], depth: int) -> None:
         self._subscriptions.append(self._create(message_class(type_name), topic, take, depth))
 
-    def add_map(self, stream: MapStream) -> None:
+    def add_map(self, topic: str, take: Callable[[bytes], None]) -> None:
         """Most publishers keep their last map for latecomers, who hear no others that way."""
-        self.add(stream.topic, MAP_TYPE, stream.push, 1)
+        self.add(topic, MAP_TYPE, take, 1)
         kind = message_class(MAP_TYPE)
-        self._latched.append(
-            self._node.create_subscription(kind, stream.topic, stream.push, LATCHED, raw=True)
-        )
+        self._latched.append(self._node.create_subscription(kind, topic, take, LATCHED, raw=True))
 
     def close(self) -> None:
         self._node.destroy_timer(self._timer)

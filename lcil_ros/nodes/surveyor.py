@@ -30,6 +30,7 @@ from lcil_ros.inspection.survey import (
 )
 from lcil_ros.nodes.graph import LATCHED, message_class
 from lcil_ros.nodes.subscriptions import RawSubscriptions
+from lcil_ros.robot.maps import MAP_TYPE
 
 DISCOVERY_S = 5.0
 _LATEST_ARRIVAL_S = 15.0
@@ -115,6 +116,8 @@ class _Surveyor:
                 if is_description(name, heard.type):
                     kind = message_class(heard.type)
                     self._node.create_subscription(kind, name, take, LATCHED, raw=True)
+                elif heard.type == MAP_TYPE:
+                    self._subscriptions.add_map(name, take)
                 else:
                     self._subscriptions.add(name, heard.type, take, _DEPTH)
                 self._heard[name] = heard

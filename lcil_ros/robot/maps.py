@@ -66,6 +66,14 @@ class MapStream:
         return GridMap(occupancy, float(info.resolution), tuple(origin.tolist()), frame)
 
 
+def other_frame(pose_frame: str, grid: GridMap) -> tuple[str, str]:
+    """What is wrong with a pose in another frame than the map's, and the mend."""
+    return (
+        f"the pose is in the frame '{pose_frame}', and the map in '{grid.frame}'",
+        "let 'pose' in the robot file name a localiser's output, such as a filter's odometry",
+    )
+
+
 def _is_same(grid: GridMap, other: GridMap | str) -> bool:
     if isinstance(other, str):
         return False

@@ -40,9 +40,12 @@ const rows = ({ names, numbers }) => names.map((_, at) => {
   return numbers.slice(at * count, (at + 1) * count);
 });
 
+// Seen from above, a waypoint would hide the one below it.
+const slanted = ([x, y, z]) => (z === undefined ? [x, y] : [x + 0.5 * y, z + 0.35 * y]);
+
 function drawSteps() {
   const { context, width, height, colours } = drawing($("working-view"));
-  const { start } = state.steps, points = [...(start.length ? [start] : []), ...rows(state.steps)];
+  const { start } = state.steps, points = [...(start.length ? [start] : []), ...rows(state.steps)].map(slanted);
   // The view only grows during a run, so that the waypoints stand still.
   bounds = [Math.min, Math.max].map((pick, side) => [0, 1].map((axis) => pick(...[...points, ...(bounds ? [bounds[side]] : [])].map((one) => one[axis]))));
   const placed = points.map(fitting(width, height, ...bounds, 24));
@@ -64,6 +67,7 @@ on("search", () => {
   $("working").hidden = $("working-view").hidden = false;
   $("step-list").replaceChildren();
   write("working-note", `${state.search.path.length ? "a path" : "no path"} after ${state.search.rounds} rounds`, !state.search.path.length);
+  write("working-key", "The search spreads from the red goal, and fades. Grey is where the robot's middle cannot be.");
   picture.src = state.search.picture;
 });
 
@@ -73,7 +77,8 @@ on("steps", () => {
   if (!names.length) bounds = undefined;
   $("working").hidden = false;
   $("working-view").hidden = !(numbers[0]?.length > 1);
-  write("working-note", names.length ? ($("working-view").hidden ? "" : "from above") : "no step is left");
+  write("working-note", names.length ? "" : "no step is left");
+  write("working-key", numbers[0]?.length > 2 ? "x runs to the right, y into the picture, and z up." : "");
   $("step-list").replaceChildren(...names.map((name, at) =>
     make("li", {}, name, make("span", { className: "hint" }, numbers[at].map((one) => one.toFixed(2)).join("  ")))));
   draw();

@@ -12,6 +12,8 @@ ARRIVED_M, FACING_RAD = 0.05, 0.1
 _LOOKAHEAD_M, _AIMS = 0.9, 8
 # Beyond this error of heading it only turns.
 _DRIVING_WITHIN_RAD = 0.5
+# As a share of the margin, and in m/s.
+_TIGHT, _CREEP = 0.4, 0.05
 _TURN_GAIN, _LEAST_LAG_S = 3.0, 0.4
 
 
@@ -66,13 +68,16 @@ class Follower:
         picks = picks[floor.clear_shares(here, self.path[picks], wanted) == 1]
         if not len(picks) or abs(self.path[picks[0]] - here) > 2 * ahead * floor.resolution:
             return None
-        aim = self.path[picks[-1]] - here
+        # Deep in the margin, it leaves that slowly and by the shortest way.
+        is_tight = clearance < floor.radius + _TIGHT * (floor.reach - floor.radius)
+        aim = self.path[picks[np.abs(self.path[picks] - here).argmin() if is_tight else -1]] - here
         self.path = self.path[np.abs(self.path[: picks[-1] + 1] - here).argmin() :]
         error = _angle(np.angle(aim) - heading)
         horizon = self._speed * max(2 * self._lag_s, self._speed / self._braking)
         straight_on = np.array([here + horizon * np.exp(1j * heading)])
         room = horizon * float(floor.clear_shares(here, straight_on, allowed)[0])
         speed = _stoppable(min(room, abs(aim)), self._speed, self._braking, 2 * self._lag_s)
+        speed = min(speed, _CREEP) if is_tight else speed
         return speed * max(0.0, 1 - abs(error) / _DRIVING_WITHIN_RAD), self._turning(error)
 
     def _turning(self, error: float) -> float:

@@ -14,11 +14,12 @@ from lcil_ros.policies.search.floor import Floor
 from lcil_ros.policies.search.follower import Follower
 from lcil_ros.policies.search.model import SearchModel
 from lcil_ros.procedures import Search
+from lcil_ros.robot.maps import other_frame
 from lcil_ros.robot.spec import Robot
 
-NO_PATH = "no path: the search never reaches the robot"
+NO_PATH = "no path: the map has no way from here to the goal"
 BAD_GOAL = "no path: the goal is not on free floor, clear of the walls"
-BAD_START = "no path: by the map, the robot is not on free floor"
+BAD_START = "no path: by the map, the robot touches a wall or has no room"
 STUCK = "no progress: I cannot get on along the path"
 # A tick searches for about half of its period, so that a stop never waits for a large map.
 _EFFORT_PER_S, _MAX_EFFORT = 5e6, 5e5
@@ -52,6 +53,8 @@ class Pilot:
         floor, rest = self._floor_in(frame), Prediction(held * self._robot.is_position, {}, False)
         assert frame.pose is not None
         here, heading = complex(*frame.pose[:2]), frame.pose[2]
+        if floor.clearance(here) < floor.radius:
+            return replace(rest, plea=BAD_START)
         if not (follower := self._follower):
             return self._search(floor, here, rest)
         left, command = len(follower.path), follower.command(floor, here, heading, held)
@@ -71,12 +74,10 @@ class Pilot:
             raise SensorError(grid)
         if frame.pose is None or not np.isfinite([*frame.pose, *self._goal]).all():
             raise SensorError("the robot's pose or the goal is not finite")
-        for what, its in ("pose", frame.pose_frame), ("goal", self._goal_frame or grid.frame):
-            if its != grid.frame:
-                raise SensorError(
-                    f"the {what} is in the frame '{its}', and the map in '{grid.frame}'; "
-                    "give it in the map's"
-                )
+        if frame.pose_frame != grid.frame:
+            raise SensorError("; ".join(other_frame(frame.pose_frame, grid)))
+        if (its := self._goal_frame) not in ("", grid.frame):
+            raise SensorError(f"the goal is in the frame '{its}', and the map in '{grid.frame}'")
         if self._floor is None or self._floor.grid is not grid:
             self._floor, self.flood = Floor(grid, self._settings), None
             # A map that is being built changes every second, and mostly not on the path.

@@ -26,7 +26,7 @@ test: setup
 	OMP_NUM_THREADS=1 $(MAKE) -j4 $(NODE_TESTS) test-first test-rest
 
 # These mostly wait for a robot in real time, so they go in two lanes, each on a ROS domain of its own.
-STORIES := test/ros/test_demo.py test/ros/test_learning.py test/ros/test_house.py
+STORIES := test/ros/test_demo.py test/ros/test_learning.py test/ros/test_house.py test/ros/test_procedures.py
 test-nodes:
 	$(BIN)/pytest -q test/ros $(addprefix --ignore ,$(STORIES))
 

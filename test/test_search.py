@@ -240,6 +240,15 @@ def test_a_large_map_is_searched_over_several_ticks_at_rest(model):
     assert len(resting) > 1 and not any(step.send["base"].any() for step in resting)
 
 
+def test_it_comes_to_rest_before_it_reads_a_large_new_map(model):
+    tick, small, large = trip(model), room(), room(size=1100)
+    assert [tick(small) for _ in range(5)][-1].send["base"][0] > 0.3
+    large.occupancy[:30, 20] = 100
+    steps = [tick(large) for _ in range(6)]
+    searched = next(at for at, step in enumerate(steps) if step.procedure)
+    assert searched > 1 and not steps[searched - 1].send["base"].any()
+
+
 def test_a_robot_that_does_not_get_on_asks(model):
     tick, grid = trip(model), room()
     assert next(filter(None, (tick(grid).request for _ in range(300)))).reason == STUCK

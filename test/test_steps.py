@@ -4,6 +4,7 @@ from dataclasses import replace
 
 import numpy as np
 import pytest
+import torch
 from hypothesis import given
 from hypothesis import strategies as st
 
@@ -92,6 +93,16 @@ def test_a_humans_takes_are_learned_beside_the_experts(model, episodes):
     tuned = FineTuning(model, episodes, by_hand).run(steps=100)
     names = [task.steps for task in tuned.manifest.tasks]
     assert names == [["<b>hurry</b>", "creep", "as shown"], []] and parks(tuned, 0.0, 0.7)
+
+
+@pytest.mark.parametrize("device", ["cpu", "cuda"])
+def test_steps_without_numbers_are_cloned_from_a_camera(yard_episodes, device):
+    if device == "cuda" and not torch.cuda.is_available():
+        pytest.skip("needs a GPU")
+    robot, (take, *_) = yard_episodes
+    take = replace(take, steps=(Steps(["drive", "stop"]),) * len(take))
+    model = train_parts(robot, [take], Recipe("procedure", steps=20, device=device)).skills
+    assert ImitationPolicy(model).predict(*next(take.frames())).procedure.names == ("drive", "stop")
 
 
 def test_episodes_without_a_procedure_are_named_as_the_cause(episodes):

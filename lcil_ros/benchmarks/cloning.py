@@ -1,6 +1,7 @@
 """What the benchmarks of procedure cloning share: three seeds, the baselines, and two cores."""
 
 import multiprocessing
+import os
 from collections.abc import Callable, Iterable, Sequence
 from concurrent.futures import ProcessPoolExecutor
 from dataclasses import replace
@@ -26,6 +27,8 @@ def three_seeds(seed: int) -> range:
 
 def on_two_cores(work: Callable[..., _Result], cases: Iterable[Sequence[Any]]) -> list[_Result]:
     """Each case is the arguments of one call, which has a core to itself."""
+    # NumPy's own threads would spin on the other worker's core.
+    os.environ["OMP_NUM_THREADS"] = "1"
     with ProcessPoolExecutor(2, multiprocessing.get_context("spawn"), use_one_core) as pool:
         return list(pool.map(work, *zip(*cases, strict=True)))
 

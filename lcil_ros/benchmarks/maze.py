@@ -54,7 +54,7 @@ def measure(seed: int) -> dict[str, float]:
 
 def solved(walls: Array, rng: np.random.Generator) -> Search:
     """The expert's search to a random goal, with its path from a random start."""
-    start, goal = ((row, column) for row, column in rng.permutation(np.argwhere(~walls))[:2])
+    start, goal = ((int(y), int(x)) for y, x in rng.permutation(np.argwhere(~walls))[:2])
     search = breadth_first(walls, goal)
     return replace(search, path=path_in(search, start)[:, ::-1])
 

@@ -70,7 +70,8 @@ class Follower:
             return None
         # Deep in the margin, it leaves that slowly and by the shortest way.
         is_tight = clearance < floor.radius + _TIGHT * (floor.reach - floor.radius)
-        aim = self.path[picks[np.abs(self.path[picks] - here).argmin() if is_tight else -1]] - here
+        nearest = int(np.abs(self.path[picks] - here).argmin())
+        aim = complex(self.path[int(picks[nearest if is_tight else -1])]) - here
         self.path = self.path[np.abs(self.path[: picks[-1] + 1] - here).argmin() :]
         error = _angle(np.angle(aim) - heading)
         horizon = self._speed * max(2 * self._lag_s, self._speed / self._braking)

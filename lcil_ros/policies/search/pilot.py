@@ -6,7 +6,17 @@ from dataclasses import replace
 
 import numpy as np
 
-from lcil_ros.core import SEARCH, Array, Frame, Instruction, PoseGoal, Prediction, Refusal, Trail
+from lcil_ros.core import (
+    SEARCH,
+    Array,
+    Frame,
+    GridMap,
+    Instruction,
+    PoseGoal,
+    Prediction,
+    Refusal,
+    Trail,
+)
 from lcil_ros.errors import SensorError
 from lcil_ros.language.places import GIVEN_POSE
 from lcil_ros.policies.search.flood import Flood
@@ -23,7 +33,7 @@ BAD_START = "no path: by the map, the robot touches a wall or has no room"
 STUCK = "no progress: I cannot get on along the path"
 # A tick searches for about half of its period, so that a stop never waits for a large map.
 _EFFORT_PER_S, _MAX_EFFORT = 5e6, 5e5
-_MAX_DRAWN_SIDE = 512
+LARGE_MAP, _MAX_DRAWN_SIDE = 1024**2, 512
 
 
 class Pilot:
@@ -50,7 +60,10 @@ class Pilot:
         self._waited_s = 0.0
 
     def predict(self, frame: Frame, held: Array) -> Prediction:
-        floor, rest = self._floor_in(frame), Prediction(held * self._robot.is_position, {}, False)
+        rest = Prediction(held * self._robot.is_position, {}, False)
+        if self._takes_long(frame.map) and (held != rest.action).any():
+            return rest
+        floor = self._floor_in(frame)
         assert frame.pose is not None
         here, heading = complex(*frame.pose[:2]), frame.pose[2]
         if floor.clearance(here) < floor.radius:
@@ -68,6 +81,11 @@ class Pilot:
             self._follower = None
             return rest
         return replace(rest, action=command, route=self._trail)
+
+    def _takes_long(self, grid: GridMap | str) -> bool:
+        """Reading a large new map holds up the tick, so the robot has to stand first."""
+        is_known = self._floor is not None and self._floor.grid is grid
+        return not (is_known or isinstance(grid, str) or grid.occupancy.size <= LARGE_MAP)
 
     def _floor_in(self, frame: Frame) -> Floor:
         if isinstance(grid := frame.map, str):

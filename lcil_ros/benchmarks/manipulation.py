@@ -98,7 +98,7 @@ def trial(method: str, paths: list[Path], seed: int) -> dict[str, float]:
             texts = UNSEEN[rig.world.task]
             step = rig.run(policy, alarm, texts[layout % len(texts)])
             ended.append((rig.world.succeeded, step.outcome is Outcome.ASKED))
-        return list(np.mean(ended, axis=0))
+        return list(map(float, np.mean(ended, axis=0)))
 
     figures |= {"success": runs(True, None)[0], "familiar_success": runs(False, None)[0]}
     if method == PROCEDURE:

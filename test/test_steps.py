@@ -95,13 +95,11 @@ def test_a_humans_takes_are_learned_beside_the_experts(model, episodes):
     assert names == [["<b>hurry</b>", "creep", "as shown"], []] and parks(tuned, 0.0, 0.7)
 
 
-@pytest.mark.parametrize("device", ["cpu", "cuda"])
-def test_steps_without_numbers_are_cloned_from_a_camera(yard_episodes, device):
-    if device == "cuda" and not torch.cuda.is_available():
-        pytest.skip("needs a GPU")
+@pytest.mark.skipif(not torch.cuda.is_available(), reason="needs a GPU")
+def test_steps_are_cloned_and_run_on_cuda(yard_episodes):
     robot, (take, *_) = yard_episodes
     take = replace(take, steps=(Steps(["drive", "stop"]),) * len(take))
-    model = train_parts(robot, [take], Recipe("procedure", steps=20, device=device)).skills
+    model = train_parts(robot, [take], Recipe("procedure", steps=20, device="cuda")).skills
     assert ImitationPolicy(model).predict(*next(take.frames())).procedure.names == ("drive", "stop")
 
 

@@ -15,6 +15,7 @@ from lcil_ros.language.pretrained import TEXT_ENCODER, file_of, load
 from lcil_ros.policies.imitation import ImitationPolicy
 from lcil_ros.policies.model import load_model
 from lcil_ros.policies.presets import PRESETS
+from lcil_ros.procedures import Steps
 from lcil_ros.training.gestures import mark_gestures
 from lcil_ros.training.optimiser import orthogonalised
 from lcil_ros.training.trainer import Recipe, train
@@ -104,6 +105,7 @@ def test_whole_episodes_of_each_task_are_held_out(cart_model):
 @pytest.mark.parametrize("preset", PRESETS)
 def test_each_preset_is_seeded_and_survives_its_folder(preset, yard_episodes, tmp_path):
     robot, episodes = yard_episodes
+    episodes = [replace(one, steps=(Steps(["drive", "stop"]),) * len(one)) for one in episodes]
     recipe = Recipe(preset, steps=3, device="cpu")
     train(robot, episodes, recipe).save(tmp_path / "model")
     again = predictions(train(robot, episodes, recipe), episodes[0])

@@ -19,7 +19,7 @@ _ROWS = 256
 
 
 def chunk_loss(flow: FlowHead, keypoints: list[Tensor], batch: Batch, context: Tensor) -> Tensor:
-    rows, state, fields = *batch.state.shape, batch.action.shape[1]
+    (rows, state), fields = batch.state.shape, batch.action.shape[1]
     window = (batch.vector.shape[1] - 1 - fields) // (state + fields)
     size = (_SHIFT_WITH_CAMERA if keypoints else _SHIFT) * torch.rand_like(context[:, :1])
     shifts = [size * torch.randn_like(one) for one in (batch.state, batch.action)]

@@ -24,7 +24,7 @@ sys.exit(service.run())
 
 
 def test_the_scripted_story_happens():
-    ended = lcil("demo", "--scripted", timeout=400)
+    ended = lcil("demo", "--scripted", "--no-console", timeout=400)
     assert ended.returncode == 0, ended.stdout + ended.stderr
     assert "The robot is at the yellow ball" in ended.stdout
 

@@ -36,7 +36,7 @@ test-stories:
 # The nodes run in real time, so these take only what the nodes leave of the processor.
 # They are in two halves, so that both cores have work once the nodes are done.
 IDLE := $(shell chrt --idle 0 true 2>/dev/null && echo chrt --idle 0 || echo nice -n 19)
-FIRST := $(wildcard test/test_[a-k]*.py)
+FIRST := $(wildcard test/test_[a-ks]*.py)
 test-first:
 	$(IDLE) $(BIN)/pytest -q $(FIRST)
 	$(IDLE) $(BIN)/mypy

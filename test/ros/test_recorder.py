@@ -4,6 +4,7 @@ import time
 
 from diagnostic_msgs.msg import DiagnosticArray, DiagnosticStatus
 from lcil_ros.srv import NamePlace
+from rclpy.qos import ReliabilityPolicy
 
 from lcil_ros.benchmarks.faults_cart import ROBOT, Cart
 from lcil_ros.core import Ending
@@ -31,6 +32,12 @@ def test_a_gap_is_told_and_a_killed_take_is_recovered_at_the_next_start(tmp_path
                 if topic not in muted:
                     publishers[topic].publish(raw)
 
+        def is_reliable(topic):
+            readers = operator.node.get_subscriptions_info_by_topic(f"{namespace}/{topic}")
+            return [one.qos_profile.reliability for one in readers] == [ReliabilityPolicy.RELIABLE]
+
+        # On finding a reliable publisher the recorder subscribes anew, which can cost a message.
+        operator.wait(lambda: all(map(is_reliable, publishers)), "reliable subscriptions")
         operator.node.create_timer(0.05, tick)
         reports = operator.listen(DiagnosticArray, graph.DIAGNOSTICS)
         operator.start_demonstration(["with a gap"])

@@ -30,7 +30,7 @@ function(install_program name entry_module destination)
 endfunction()
 
 install_program(lcil lcil_ros.cli.main bin)
-foreach(node console control learner recorder simulator speech)
+foreach(node console control courier learner recorder simulator speech)
   install_program(${node} lcil_ros.nodes.${node} lib/${PROJECT_NAME})
 endforeach()
 

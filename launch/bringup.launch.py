@@ -7,7 +7,7 @@ from launch_ros.actions import Node
 from launch_ros.parameter_descriptions import ParameterValue
 
 from launch import LaunchDescription
-from lcil_ros.nodes.processes import OPTIONAL, RESPAWN_DELAY_S, RESPAWNED, nodes_for
+from lcil_ros.nodes.lineup import OPTIONAL, RESPAWN_DELAY_S, RESPAWNED, dds_profile, nodes_for
 
 # Each argument's default, type and description. One without a default is required.
 ARGUMENTS = {
@@ -15,6 +15,7 @@ ARGUMENTS = {
     "data": ("lcil_data", str, "The folder for episodes and learned models"),
     "model": ("", str, "A model folder; without one the robot can only be driven and recorded"),
     "device": ("auto", str, "auto, cpu or cuda"),
+    "role": ("all", str, "all, or robot on one machine and workstation on another"),
     "learn": ("true", bool, "Fine-tune the model on each new demonstration"),
     "speech": ("false", bool, "Take spoken commands too"),
     "console": ("true", bool, "Serve the operator's page"),
@@ -33,6 +34,9 @@ def nodes(context):
     wanted = [
         IfCondition(LaunchConfiguration(one)).evaluate(context) for one in ("console", "speech")
     ]
+
+    role = LaunchConfiguration("role").perform(context)
+    context.environment.update(dds_profile(context.environment))
 
     def parameters(names):
         return {
@@ -53,7 +57,7 @@ def nodes(context):
             respawn=node in RESPAWNED,
             respawn_delay=RESPAWN_DELAY_S,
         )
-        for node, (names, own) in nodes_for(*wanted).items()
+        for node, (names, own) in nodes_for(*wanted, role).items()
     ]
 
 

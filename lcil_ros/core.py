@@ -18,6 +18,10 @@ FREE_DRIVING = "free driving"
 SKILLS, PLACES, SEARCH = "skills", "places", "search"
 
 
+# Details of a step that other nodes go by.
+DONE, TOLD_TO_STOP, CANCELLED = "done", "told to stop", "cancelled"
+
+
 class Mode(str, Enum):
     IDLE = "idle"
     RUNNING = "running"
@@ -171,7 +175,7 @@ class Policy(Protocol):
 
 def progress_steps(held: Array) -> Array:
     """(..., 1 + fields). Summed over ticks, it is a run's progress: its ticks and its commands."""
-    return np.concatenate([np.ones_like(held[..., :1]), held], axis=-1)
+    return np.concatenate([np.ones((*held.shape[:-1], 1), held.dtype), held], axis=-1)
 
 
 @dataclass(frozen=True)

@@ -24,6 +24,10 @@ def share_folder() -> Path:
     raise LcilError("share/lcil_ros is missing from this installation; install lcil_ros again")
 
 
+def cache_folder() -> Path:
+    return Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache", "lcil_ros")
+
+
 def flush(path: Path) -> None:
     """Waits until a file's bytes, or a folder's entries, are on the disk."""
     descriptor = os.open(path, os.O_RDONLY)

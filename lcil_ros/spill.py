@@ -11,6 +11,8 @@ import numpy as np
 import psutil
 from numpy.typing import DTypeLike, NDArray
 
+from lcil_ros.files import cache_folder
+
 MEMORY_VARIABLE = "LCIL_MEMORY_MB"
 # The most that a process takes, as a share of what it could: the rest is for PyTorch and the robot.
 _SHARE = 0.5
@@ -23,7 +25,7 @@ def roomy_array(shape: tuple[int, ...], dtype: DTypeLike) -> NDArray[Any]:
     if size <= max(_room(), 0):
         return np.empty(shape, dtype)
     # Not /tmp, which is often memory itself.
-    folder = Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache", "lcil_ros")
+    folder = cache_folder()
     folder.mkdir(parents=True, exist_ok=True)
     # Each mapping keeps a file open.
     most = resource.getrlimit(resource.RLIMIT_NOFILE)[1]

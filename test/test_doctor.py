@@ -88,6 +88,7 @@ def test_a_sound_robot_gets_no_complaint(text):
         ({"/odom": stream(TWIST)}, "problem type", f"write type: {TWIST}"),
         ({"/odom": stream(ODOMETRY, 2)}, "problem rate", "max_age_s: 1.25"),
         ({"/odom": stream(ODOMETRY, offset=-3600)}, "problem stamps", "3600.0 s behind"),
+        ({"/odom": stream(ODOMETRY, offset=0.6)}, "problem stamps", "0.6 s ahead"),
         ({"/odom": stream(ODOMETRY, offset=None)}, "warning stamps", "zero"),
         ({"/clock": clock()}, "problem clock", "--use-sim-time"),
         ({"/image": stream(IMAGE, 10, picture())}, "problem pace", "rate_hz: 10"),
@@ -128,6 +129,21 @@ def test_without_a_teleop_topic_one_quiet_publisher_is_the_human():
 def test_an_arm_is_checked_against_its_controller(changes, more, part):
     (found,) = complaints(changes | {"/robot_description": description()}, ARM, **more)
     assert found.startswith("problem") and part in found
+
+
+def test_a_trajectory_controller_wants_all_its_joints_and_the_desired_state():
+    kind = "trajectory_msgs/msg/JointTrajectory"
+    text = ARM.replace(f"type: {ARRAY}", f"type: {kind}")
+
+    def found(**known):
+        parameters = {"/forward": {"joints": ["a", "b", "c"], **known}}
+        return complaints(
+            {"/forward/commands": listener(kind, "/forward")}, text, parameters=parameters
+        )
+
+    assert found(allow_partial_joints_goal=True) == []
+    assert "has the joints a, b, c" in found(allow_partial_joints_goal=False)[0]
+    assert "interpolate_from_desired_state" in found(interpolate_from_desired_state=False)[0]
 
 
 def test_joints_may_come_from_two_publishers():

@@ -12,8 +12,9 @@ from lcil_ros.errors import InputError
 from lcil_ros.language.combinations import combinations
 from lcil_ros.language.entailment import implications
 from lcil_ros.language.meaning import Meaning
-from lcil_ros.language.pretrained import JUDGE
+from lcil_ros.language.pretrained import JUDGE, TEXT_ENCODER, WEIGHTS, file_of
 from lcil_ros.language.tables import read_phrases, read_table
+from lcil_ros.language.word_vectors import sentence_vectors
 from lcil_ros.policies.imitation import ImitationPolicy
 from lcil_ros.training.trainer import Recipe, train
 
@@ -141,6 +142,12 @@ def test_the_slim_judge_agrees_with_the_stock_one():
     model = AutoModelForSequenceClassification.from_pretrained(JUDGE)
     chances = model(**tokens).logits.softmax(1)[:, model.config.label2id["entailment"]]
     assert implications(pairs) == pytest.approx(chances.logit().tolist(), abs=0.01)
+
+
+def test_the_exported_text_encoder_agrees_with_the_stock_one():
+    texts, folder = ["Go to the Zürich dock!", "stop"], file_of(TEXT_ENCODER, WEIGHTS).parent
+    stock, exported = (sentence_vectors(name, texts) for name in (str(folder), TEXT_ENCODER))
+    assert exported.numpy() == pytest.approx(stock.numpy(), abs=1e-4)
 
 
 def test_three_corners_give_the_fourth():

@@ -5,6 +5,7 @@ import os
 from collections.abc import Callable, Iterable, Sequence
 from concurrent.futures import ProcessPoolExecutor
 from dataclasses import replace
+from statistics import fmean
 from typing import Any, TypeVar
 
 from lcil_ros.benchmarks.yard import use_one_core
@@ -31,6 +32,15 @@ def on_two_cores(work: Callable[..., _Result], cases: Iterable[Sequence[Any]]) -
     os.environ["OMP_NUM_THREADS"] = "1"
     with ProcessPoolExecutor(2, multiprocessing.get_context("spawn"), use_one_core) as pool:
         return list(pool.map(work, *zip(*cases, strict=True)))
+
+
+def means_by_method(methods: list[str], results: list[dict[str, float]]) -> dict[str, float]:
+    """From each method's results on each seed, in turn. A baseline's keys begin with its name."""
+    figures, seeds = dict[str, float](), len(results) // len(methods)
+    for at, method in enumerate(methods):
+        own, prefix = results[seeds * at :][:seeds], "" if method == PROCEDURE else f"{method}_"
+        figures |= {prefix + key: fmean(one[key] for one in own) for key in own[0]}
+    return figures
 
 
 def trained(

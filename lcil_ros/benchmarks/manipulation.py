@@ -9,7 +9,13 @@ from pathlib import Path
 
 import numpy as np
 
-from lcil_ros.benchmarks.cloning import BASELINES, on_two_cores, three_seeds, trained
+from lcil_ros.benchmarks.cloning import (
+    BASELINES,
+    means_by_method,
+    on_two_cores,
+    three_seeds,
+    trained,
+)
 from lcil_ros.control.asking import Alarm
 from lcil_ros.core import Outcome
 from lcil_ros.episodes.episode import Episode
@@ -41,9 +47,7 @@ def measure(seed: int) -> dict[str, float]:
         results = on_two_cores(trial, cases)
         expert = on_two_cores(expert_success, [(Path(scratch), one) for one in seeds])
     figures = {"expert_success": float(np.mean(expert))}
-    for at, method in enumerate(methods):
-        own, prefix = results[3 * at :][:3], "" if method == PROCEDURE else f"{method}_"
-        figures |= {prefix + key: float(np.mean([one[key] for one in own])) for key in own[0]}
+    figures |= means_by_method(methods, results)
     fewest = min(1 - figures[f"{method}_success"] for method in BASELINES)
     # A baseline that never fails counts as failing half a run, so that the ratio exists.
     fewest = max(fewest, 0.5 / (len(seeds) * len(SCRIPTS) * TRIALS))

@@ -10,7 +10,7 @@ from pathlib import Path
 
 import numpy as np
 
-from lcil_ros.benchmarks.cloning import BASELINES, on_two_cores, three_seeds
+from lcil_ros.benchmarks.cloning import BASELINES, means_by_method, on_two_cores, three_seeds
 from lcil_ros.benchmarks.maze_baselines import TIED, train_mover
 from lcil_ros.benchmarks.yard import use_one_core
 from lcil_ros.core import Array, GridMap, Outcome, PoseGoal
@@ -44,9 +44,7 @@ def measure(seed: int) -> dict[str, float]:
     parts = cloned(seeds[0])
     figures = {"train_s": time.perf_counter() - started}
     results = on_two_cores(trial, product(methods, seeds))
-    for at, method in reversed(list(enumerate(methods))):
-        own, prefix = results[3 * at :][:3], "" if method == PROCEDURE else f"{method}_"
-        figures |= {prefix + key: float(np.mean([one[key] for one in own])) for key in own[0]}
+    figures |= means_by_method(methods, results)
     use_one_core()
     figures |= plan_times(parts, 64, 50, seeds[0]) | plan_times(parts, 512, 5, seeds[0])
     return figures | {"nodes_success": _through_nodes(parts, seeds[0])}

@@ -9,6 +9,7 @@ from pathlib import Path
 from lcil_ros.errors import InputError, choices
 from lcil_ros.progress import print_figures
 
+SPEED_PARTS = ["wire", "step", "bayes", "act", "scale", "soak"]
 # Each is a module here, with a function `measure(seed)` that returns its figures by name.
 BENCHMARKS = [
     "yard",
@@ -27,6 +28,9 @@ BENCHMARKS = [
     "maze",
     "manipulation",
     "minatar",
+    "gpu",
+    "speed",
+    *SPEED_PARTS,
 ]
 DATA_VARIABLE = "LCIL_TEST_DATA"
 

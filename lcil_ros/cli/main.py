@@ -66,6 +66,9 @@ def run(
     data: Data,
     model: Annotated[str, Option(metavar="DIR", help="Without a model it can only record")] = "",
     device: Device = "auto",
+    role: Annotated[
+        str, Option(help="all, or robot on one machine and workstation on another")
+    ] = "all",
     namespace: Namespace = "",
     params_file: Annotated[
         Path | None, Option(exists=True, dir_okay=False, help="A ROS parameter file")
@@ -88,6 +91,7 @@ def run(
         data=data,
         model=model,
         device=device,
+        role=role.lower(),
         learn=learn,
         speech=speech,
         console=console,

@@ -16,7 +16,7 @@ from lcil_ros.progress import tell
 
 if TYPE_CHECKING:
     from lcil_ros.nodes.client import Operator
-    from lcil_ros.nodes.teleop import TakeHealth
+    from lcil_ros.nodes.take_health import TakeHealth
 
 _PERIOD_S = 0.05
 _STOP_COMMANDS = 3
@@ -50,7 +50,8 @@ def _record_expert(sentences: list[str], seconds: float | None, name: str, names
 
 def record_take(operator: "Operator", sentences: list[str], seconds: float | None = None) -> None:
     """Records until Enter, Ctrl-C or `seconds`, which keep the take, or Esc, which does not."""
-    from lcil_ros.nodes.teleop import TakeHealth, Teleop
+    from lcil_ros.nodes.take_health import TakeHealth
+    from lcil_ros.nodes.teleop import Teleop
 
     teleop = Teleop(operator)
     tell(operator.start_demonstration(sentences))

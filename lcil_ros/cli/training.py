@@ -21,6 +21,7 @@ from lcil_ros.robot.robot_file import parse_spec
 from lcil_ros.training.archive import Archive
 from lcil_ros.training.evaluation import evaluate
 from lcil_ros.training.parts import train_parts
+from lcil_ros.training.ranks import own_rank
 from lcil_ros.training.recipe import Recipe
 from lcil_ros.training.report import REPORT, write_report
 
@@ -45,6 +46,8 @@ def train_model(data: Path, out: Path, recipe: Recipe) -> None:
         tell(f"{shown} of them carry an expert's working{unused}")
     with training_progress() as progress:
         parts = train_parts(robot, episodes, recipe, progress)
+    if own_rank():
+        return
     if earlier := parts.save(out, data.expanduser()):
         tell(f"The model that was there is now {earlier}")
     kind = ", which draws chunks of actions," if parts.skills and parts.skills.network.flow else ""

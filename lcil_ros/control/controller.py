@@ -10,6 +10,7 @@ from lcil_ros.control.lessons import Lessons, Pending
 from lcil_ros.control.modes import TRANSITIONS, Event
 from lcil_ros.control.output import Output
 from lcil_ros.core import (
+    DONE,
     PLACES,
     SKILLS,
     Array,
@@ -181,7 +182,7 @@ class Controller:
             return self.cancel(problem, Outcome.FAULT)
         try:
             return self._follow_policy(frame, now)
-        except SensorError as error:
+        except LcilError as error:
             return self.cancel(str(error), Outcome.FAULT)
         except Exception as error:
             return self.cancel(f"the policy failed: {error!r}", Outcome.FAULT)
@@ -236,7 +237,7 @@ class Controller:
             self._afresh()
             step = self._begin(self._later, now)
         elif prediction.done:
-            step, self._confirmable = self.cancel("done", Outcome.DONE), True
+            step, self._confirmable = self.cancel(DONE, Outcome.DONE), True
         elif now - self._started > self.instruction.time_limit_s:
             reason = "no progress: this is taking far longer than it was ever shown to"
             step = self._ask(Request(self.command, reason, *levels), now)

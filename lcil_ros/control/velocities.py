@@ -16,6 +16,7 @@ class VelocityDrive:
     def __init__(self, robot: Robot, group: str) -> None:
         action, sources = robot.actions[group], robot.position_sources(group)
         self._limits = self._allowed = action.bounds
+        self._clear_speeds = CLEAR_MOTION * np.abs(self._limits).max(axis=0)
         self._accelerations = np.array([action.acceleration(name) for name in action.fields])
         self._travel = np.array(
             [action.position_limits.get(name, (-np.inf, np.inf)) for name in action.fields]
@@ -35,7 +36,7 @@ class VelocityDrive:
 
     @property
     def moves_clearly(self) -> bool:
-        return bool((np.abs(self.held) > CLEAR_MOTION * np.abs(self._limits).max(axis=0)).any())
+        return bool((np.abs(self.held) > self._clear_speeds).any())
 
     def begin_tick(self, now: float, elapsed_s: float, measured: Array | None) -> None:
         """`measured` has the position of each observed joint, in the order of the fields."""

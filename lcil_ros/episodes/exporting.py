@@ -20,6 +20,8 @@ from lcil_ros.robot.spec import Robot
 
 STATE, ACTION, CAMERA = "observation.state", "action", "observation.images."
 ORIGINS_FILE = "meta/lcil_episodes.json"
+# LeRobot wants its float32 timestamps to within 0.1 ms, which they lose after 2048 s.
+_LONGEST_S = 2000
 
 
 def export_lerobot(
@@ -75,7 +77,7 @@ class _Export:
             for name, seen in robot.observations.items()
             if not seen.is_camera
         }
-        info, stretches = read_info(path), _stretches(episode)
+        info, stretches = read_info(path), _stretches(episode, robot.rate_hz)
         with open_bag(path) as bag:
             if self.writer is None:
                 types = MessageTypes()
@@ -109,9 +111,13 @@ class _Export:
         return len(stretches)
 
 
-def _stretches(episode: Episode) -> list[Array]:
+def _stretches(episode: Episode, rate_hz: float) -> list[Array]:
     """Rows of unbroken human driving: LeRobot imitates every frame, and times them evenly."""
     assert episode.ticks is not None
     rows = np.flatnonzero(episode.shown)
     breaks = np.flatnonzero(np.diff(episode.ticks[rows]) > 1) + 1
-    return [stretch for stretch in np.split(rows, breaks) if len(stretch) > 1]
+    most = round(_LONGEST_S * rate_hz)
+    parts = [
+        one[at : at + most] for one in np.split(rows, breaks) for at in range(0, len(one), most)
+    ]
+    return [part for part in parts if len(part) > 1]

@@ -20,10 +20,10 @@ from lcil_ros.errors import InputError, SensorError
 from lcil_ros.robot.messages import MessageTypes, stamp_seconds
 from lcil_ros.robot.robot_file import MAX_FILE_BYTES, find_robot_file, load_robot, parse_spec
 from lcil_ros.robot.spec import Robot, differences
+from lcil_ros.robot.stamps import CLOCK, CLOCK_TYPE
 
 # By how many times a measured rate may differ from the one that is expected.
 _RATE_TOLERANCE = 1.3
-_CLOCK, _CLOCK_TYPE = "/clock", "rosgraph_msgs/msg/Clock"
 
 
 @dataclass(frozen=True)
@@ -123,16 +123,14 @@ def _check_folder(data: Path, bag: Bag, robot: Robot) -> None:
 
 def _clock_notes(bag: Bag, types: MessageTypes) -> list[str]:
     """Ticks go by log time, so a slow simulator would give a model the wrong pace."""
-    clock = bag.topics.get(_CLOCK)
-    if not clock or clock.type != _CLOCK_TYPE or not bag.learn(types, _CLOCK_TYPE):
+    clock = bag.topics.get(CLOCK)
+    if not clock or clock.type != CLOCK_TYPE or not bag.learn(types, CLOCK_TYPE):
         return []
-    ends = [*bag.messages([_CLOCK], end_s=2), *bag.messages([_CLOCK], bag.duration_s - 2)]
+    ends = [*bag.messages([CLOCK], end_s=2), *bag.messages([CLOCK], bag.duration_s - 2)]
     if not ends or ends[0][1] == ends[-1][1]:
         return []
     with suppress(SensorError):
-        first, last = (
-            stamp_seconds(types.decode(_CLOCK_TYPE, ends[at][2]).clock) for at in (0, -1)
-        )
+        first, last = (stamp_seconds(types.decode(CLOCK_TYPE, ends[at][2]).clock) for at in (0, -1))
         pace = (last - first) / (ends[-1][1] - ends[0][1])
         if not 1 / _RATE_TOLERANCE < pace < _RATE_TOLERANCE:
             return [

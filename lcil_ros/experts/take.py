@@ -35,7 +35,7 @@ class ExpertTake:
         return self._rests_left == 0
 
     def rest(self, held: Array, now: float) -> dict[str, bytes]:
-        return self._commands(held * self._robot.is_position, now)
+        return self._commands(self._robot.resting(held), now)
 
     def answer(self, frame: Frame, held: Array, now: float) -> dict[str, bytes]:
         """`held` is the command in force."""
@@ -66,7 +66,7 @@ class ExpertTake:
 
     def _allowed(self, decision: Decision, held: Array) -> Array:
         """Within the limits, since without a teleop_topic it does not pass the control node."""
-        robot, command = self._robot, held * self._robot.is_position
+        robot, command = self._robot, self._robot.resting(held)
         for group, given in decision.commands.items():
             if not (action := robot.actions.get(group)):
                 raise InputError(f"the expert drives '{group}'; {choices(robot.actions)}")

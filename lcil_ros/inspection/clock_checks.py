@@ -5,11 +5,15 @@ from collections.abc import Iterator
 import numpy as np
 
 from lcil_ros.inspection.findings import Finding, problem, warning
-from lcil_ros.inspection.survey import CLOCK, Survey
+from lcil_ros.inspection.survey import Survey
+from lcil_ros.robot.actions import TWIST_STAMPED
 from lcil_ros.robot.spec import Robot
+from lcil_ros.robot.stamps import CLOCK
 
-# Beyond this a stamp is not merely late. Drivers commonly drop a command half as old.
+# Beyond this a stamp is not merely late.
 _FOREIGN_S = 1.0
+# By default diff_drive_controller drops a stamped command that looks twice as old as this.
+_AHEAD_S = 0.25
 
 
 def check_clock(survey: Survey, use_sim_time: bool) -> Finding:
@@ -35,6 +39,7 @@ def check_clock(survey: Survey, use_sim_time: bool) -> Finding:
 
 def check_stamps(robot: Robot, survey: Survey) -> Iterator[Finding]:
     """The survey's times must be on the clock that the nodes would use."""
+    is_stamped = any(action.type == TWIST_STAMPED for action in robot.actions.values())
     for name, seen in robot.observations.items():
         stamps, heard = survey.stamps(seen.topic), survey.topic(seen.topic).heard
         if stamps is None or heard is None or not (heard.times and seen.check_stamps):
@@ -44,7 +49,7 @@ def check_stamps(robot: Robot, survey: Survey) -> Iterator[Finding]:
             message = "its stamps are zero, so lost frames and a wrong clock cannot be noticed"
             mend = "have the driver stamp them; one under use_sim_time needs /clock"
             yield warning("stamps", subject, message, mend)
-        elif abs(lag) > _FOREIGN_S:
+        elif abs(lag) > _FOREIGN_S or (is_stamped and -lag > _AHEAD_S):
             side = "behind" if lag > 0 else "ahead of"
             message = (
                 f"its stamps are {abs(lag):.1f} s {side} this clock: "

@@ -66,12 +66,20 @@ def _meaning(subject: str, action: Action, survey: Survey) -> Iterator[Finding]:
     if not action.is_joints:
         return
     theirs, is_array = joint_order(survey, action.topic), action.type == FLOAT_ARRAY
-    if theirs and (theirs != action.fields if is_array else set(action.fields) - set(theirs)):
+    known, ours = parameters_of(survey, action.topic), set(action.fields)
+    needs_all = known.get("allow_partial_joints_goal") is False
+    differs = ours != set(theirs) if needs_all else ours - set(theirs)
+    if theirs and (theirs != action.fields if is_array else differs):
         message = (
             f"the controller has the joints {', '.join(theirs)}, not {', '.join(action.fields)}"
         )
         yield problem("controller", subject, message, "write those under joints, in that order")
-    interface = parameters_of(survey, action.topic).get("interface_name")
+    if known.get("interpolate_from_desired_state") is False and not known.get("open_loop_control"):
+        message = "the controller starts each command from the measured position, and may judder"
+        yield warning(
+            "controller", subject, message, "give it interpolate_from_desired_state: true"
+        )
+    interface = known.get("interface_name")
     if is_array and interface and interface != action.command:
         message = f"the controller takes each number as {interface}, not as {action.command}"
         mend = "use a controller that takes what 'command' says, or change 'command' and the limits"

@@ -12,6 +12,7 @@ DRIVE_FIELDS = ("linear.x", "angular.z")
 PARAMETERS = (
     "joints",
     "interface_name",
+    *("allow_partial_joints_goal", "interpolate_from_desired_state", "open_loop_control"),
     *(f"{field}.{end}_velocity" for field in DRIVE_FIELDS for end in ("min", "max")),
 )
 

@@ -19,8 +19,8 @@ _LARGE_BYTES = 512 * 1024
 _TOLERATED_LOSS = 0.1
 _PACE_TOLERANCE = 0.2
 _LOSS_MEND = (
-    "make the driver publish reliably, use its compressed topic, lower its resolution, "
-    "or use a cable in place of Wi-Fi"
+    "make the driver publish reliably or give it our DDS profile (docs/machines.md), "
+    "use its compressed topic, lower its resolution, or use a cable in place of Wi-Fi"
 )
 
 
@@ -77,7 +77,11 @@ def _silence(subject: str, seen: Observation, topic: Topic, survey: Survey) -> F
         return None
     message = f"{name} is silent: {topic.sources[0].node} offers it, but nothing came"
     if all(one.latched for one in topic.sources):
-        mend = "have it published steadily; a message from before the start is never used"
+        # With Fast DDS, ros2_control's broadcasters are transient local too.
+        mend = (
+            "see whether its controller is active (ros2 control list_controllers); otherwise "
+            "have it published steadily, since a message from before the start is never used"
+        )
         return problem("qos", subject, f"{message}; its QoS is transient local", mend)
     mend = "see whether its sensor is on, and whether a firewall or a slow network holds it back"
     if seen.is_camera and not all(one.reliable for one in topic.sources):

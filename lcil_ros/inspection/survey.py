@@ -10,12 +10,11 @@ import numpy as np
 from lcil_ros.core import Array
 from lcil_ros.errors import LcilError
 from lcil_ros.robot.messages import MessageTypes, stamp_seconds
-from lcil_ros.robot.stamps import header_stamp
+from lcil_ros.robot.stamps import CLOCK, header_stamp
 
 # From the type of each published topic, the names of those to listen to.
 Choice = Callable[[Mapping[str, str]], list[str]]
 
-CLOCK, CLOCK_TYPE = "/clock", "rosgraph_msgs/msg/Clock"
 # Each topic's first messages are kept whole, up to this size or this count, whichever is more.
 _KEPT_BYTES = 16 * 2**20
 _KEPT_AT_LEAST = 8

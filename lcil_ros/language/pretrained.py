@@ -13,7 +13,8 @@ TEXT_ENCODER = "sentence-transformers/all-MiniLM-L6-v2"
 JUDGE = "cross-encoder/nli-deberta-v3-small"
 WHISPER = "openai/whisper-base"
 FOLDER_VARIABLE = "LCIL_MODELS"
-_FILES = ["*.json", "*.txt", "model.safetensors"]
+WEIGHTS = "model.safetensors"
+_FILES = ["*.json", "*.txt", WEIGHTS]
 # A tokenizer must not be used by two threads at once.
 tokenizing = Lock()
 
@@ -35,9 +36,14 @@ def load(name: str, kind: str) -> Any:
 
 
 def file_of(name: str, file: str) -> Path:
-    from transformers.utils import cached_file
+    def get(source: str, local_files_only: bool) -> Path:
+        if Path(source).is_dir():
+            return Path(source, file).resolve(strict=True)
+        from huggingface_hub import hf_hub_download
 
-    return Path(_fetch(name, partial(cached_file, filename=file)))
+        return Path(hf_hub_download(source, file, local_files_only=local_files_only))
+
+    return Path(_fetch(name, get))
 
 
 def download(name: str, folder: Path) -> Path:
@@ -56,8 +62,8 @@ def _fetch(name: str, get: Callable[..., Any]) -> Any:
     for cached in (True, False):
         try:
             return get(source, local_files_only=cached)
-        except (OSError, ValueError) as error:
-            problem = str(error).strip().splitlines()[0]
+        except Exception as error:
+            problem = f"{error}\n".lstrip().partition("\n")[0]
     raise LcilError(
         f"the pretrained model '{source}' could not be loaded ({problem}). Without internet, copy "
         f"the folder that lcil download makes, and set {FOLDER_VARIABLE} to it"

@@ -3,12 +3,16 @@
 from collections.abc import Sequence
 from functools import cache
 
+import numpy as np
 import torch
+from tokenizers import Tokenizer
 
-from lcil_ros.language.pretrained import load, tokenizing
+from lcil_ros.core import Array
+from lcil_ros.language.exports import Runner, padded, runner
+from lcil_ros.language.pretrained import TEXT_ENCODER, WEIGHTS, file_of, load, tokenizing
 from lcil_ros.language.words import words
 
-_BATCH = 64
+_BATCH, _MAX_TOKENS = 64, 512
 
 
 def word_vectors(encoder: str, sentences: Sequence[str]) -> list[torch.Tensor]:
@@ -47,13 +51,49 @@ def sentence_vectors(encoder: str, sentences: Sequence[str]) -> torch.Tensor:
 
 def _states(encoder: str, texts: Sequence[str]) -> list[torch.Tensor]:
     """(tokens, width) for each text, with the marks of its start and its end."""
-    model, tokenizer = load(encoder, "AutoModel"), load(encoder, "AutoTokenizer")
     found = []
     for start in range(0, len(texts), _BATCH):
-        batch = list(texts[start : start + _BATCH])
-        with tokenizing:
-            tokens = tokenizer(batch, padding=True, truncation=True, return_tensors="pt")
-        with torch.no_grad():
-            states = model(**tokens).last_hidden_state
-        found += [row[mask.bool()] for row, mask in zip(states, tokens.attention_mask, strict=True)]
+        states, masks = _encoded(encoder, list(texts[start : start + _BATCH]))
+        found += [row[mask.bool()] for row, mask in zip(states, masks, strict=True)]
     return found
+
+
+def _encoded(encoder: str, texts: list[str]) -> tuple[torch.Tensor, torch.Tensor]:
+    """(texts, tokens, width), and which tokens are no padding."""
+    if encoder == TEXT_ENCODER:
+        ids, mask = _tokens(texts)
+        return torch.from_numpy(_usual_encoder()(ids, mask)), torch.from_numpy(mask)
+    model, tokenizer = load(encoder, "AutoModel"), load(encoder, "AutoTokenizer")
+    with tokenizing:
+        tokens = tokenizer(texts, padding=True, truncation=True, return_tensors="pt")
+    with torch.no_grad():
+        return model(**tokens).last_hidden_state, tokens.attention_mask
+
+
+class _UsualEncoder(torch.nn.Module):
+    def __init__(self) -> None:
+        super().__init__()
+        self.model = load(TEXT_ENCODER, "AutoModel")
+        self.model.config._attn_implementation = "eager"
+
+    def forward(self, ids: torch.Tensor, mask: torch.Tensor) -> torch.Tensor:
+        return self.model(ids, mask, torch.zeros_like(ids)).last_hidden_state
+
+
+@cache
+def _usual_encoder() -> Runner:
+    examples = list(map(_tokens, [["go", "stop at once"], ["go on " * 9, "a", "b c"]]))
+    return runner(file_of(TEXT_ENCODER, WEIGHTS), 1, lambda: (_UsualEncoder().eval(), examples))
+
+
+def _tokens(texts: list[str]) -> tuple[Array, Array]:
+    rows = [_usual_tokenizer().encode(text).ids for text in texts]
+    return padded([np.array(row) for row in rows])
+
+
+@cache
+def _usual_tokenizer() -> Tokenizer:
+    tokenizer = Tokenizer.from_file(str(file_of(TEXT_ENCODER, "tokenizer.json")))
+    tokenizer.no_padding()
+    tokenizer.enable_truncation(_MAX_TOKENS)
+    return tokenizer

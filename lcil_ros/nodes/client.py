@@ -5,6 +5,7 @@ import os
 import time
 from collections.abc import Callable, Sequence
 from contextlib import suppress
+from pathlib import PurePath
 from typing import Any
 
 import rclpy
@@ -170,7 +171,7 @@ class Operator:
                 latest
                 and latest.model not in ("", earlier_model)
                 and latest.state == "idle"
-                and latest.model == self.status.model
+                and _is_same_model(latest.model, self.status.model)
             )
 
         self.wait(ended, "the learner", _LEARN_S)
@@ -190,3 +191,8 @@ class Operator:
     def _result(self, future: Any, what: str, timeout_s: float = _REPLY_S) -> Any:
         self.wait(future.done, what, timeout_s)
         return future.result()
+
+
+def _is_same_model(learned: str, in_use: str) -> bool:
+    """The learner's data folder may be another one, on another machine."""
+    return PurePath(learned).parts[-2:] == PurePath(in_use).parts[-2:]

@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING, Any
 
 from lcil_ros.control.controller import Controller
-from lcil_ros.core import Mode, Outcome, Policy, Refusal, Step, Understood
+from lcil_ros.core import TOLD_TO_STOP, Mode, Outcome, Policy, Refusal, Step, Understood
 from lcil_ros.errors import InputError, LcilError
 from lcil_ros.language.answers import explanation, is_carry_on, is_stop
 from lcil_ros.language.places import named_place
@@ -52,7 +52,7 @@ class Commands:
         """Whatever comes of the new command, the one before it ends first."""
         controller = self._controller
         if is_stop(text):
-            self._act(controller.cancel("told to stop"))
+            self._act(controller.cancel(TOLD_TO_STOP))
             return answer(Step(controller.mode, outcome=Outcome.DONE, detail="stopped"))
         if controller.mode is Mode.RUNNING or self._reading:
             self._act(controller.cancel("a newer command came"))

@@ -16,7 +16,7 @@ from std_srvs.srv import Trigger
 from lcil_ros.control.asking import AskingSettings
 from lcil_ros.control.controller import Controller
 from lcil_ros.control.loop import ControlLoop
-from lcil_ros.core import Mode, Outcome, Step
+from lcil_ros.core import CANCELLED, Mode, Outcome, Step
 from lcil_ros.documents import explain
 from lcil_ros.errors import InputError, LcilError
 from lcil_ros.nodes import graph
@@ -58,12 +58,12 @@ class ControlNode(LifecycleNode):
         self._reports = Reports(self)
         self._plans, self._goal_topics = PlanReports(self), GoalTopics(self, self._order)
         self._working = WorkingReports(self)
-        self._goals = Goals(self, self._order, lambda: self._cancel("cancelled"))
+        self._goals = Goals(self, self._order, lambda: self._cancel(CANCELLED))
         for name, answer in {
             graph.STOP: self._stop,
             graph.RESUME: self._resume,
             graph.CARRY_ON: self._carry_on,
-            graph.CANCEL: lambda: self._cancel("cancelled"),
+            graph.CANCEL: lambda: self._cancel(CANCELLED),
             graph.CONFIRM: self._confirm,
         }.items():
             self.create_service(Trigger, name, partial(_reply, answer))
@@ -73,6 +73,14 @@ class ControlNode(LifecycleNode):
             self.trigger_configure() != SUCCESS or self.trigger_activate() != SUCCESS
         ):
             raise self._problem or LcilError("the control node did not start")
+
+    def _LifecycleNodeMixin__change_state(self, transition_id: int) -> Any:
+        """On Jazzy a request for an impossible transition would end the node. Kilted refuses it."""
+        try:
+            return super()._LifecycleNodeMixin__change_state(transition_id)
+        except RuntimeError as error:
+            self.get_logger().error(str(error))
+            return TransitionCallbackReturn.ERROR
 
     def on_configure(self, state: Any) -> Any:
         try:

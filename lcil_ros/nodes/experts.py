@@ -6,7 +6,7 @@ from contextlib import ExitStack
 from functools import partial
 from typing import Any
 
-from lcil_ros.core import Array, Frame, Mode
+from lcil_ros.core import CANCELLED, TOLD_TO_STOP, Array, Frame, Mode
 from lcil_ros.episodes.writer import recorded_topics
 from lcil_ros.errors import LcilError
 from lcil_ros.experts import Expert
@@ -16,7 +16,8 @@ from lcil_ros.nodes import graph
 from lcil_ros.nodes.client import CONNECT_S, Operator
 from lcil_ros.nodes.runtime import seconds
 from lcil_ros.nodes.subscriptions import RawSubscriptions
-from lcil_ros.nodes.teleop import TakeHealth, running_robot
+from lcil_ros.nodes.take_health import TakeHealth
+from lcil_ros.nodes.teleop import running_robot
 from lcil_ros.robot.messages import MessageTypes
 from lcil_ros.robot.streams import Streams
 from lcil_ros.robot.ticks import TICK_TOPIC, TICK_TYPE, Tick
@@ -61,7 +62,7 @@ def record_expert(
 
 def _is_halt(status: Any) -> bool:
     """A human would let go on hearing "stop" or on a cancel, and a script has to be made to."""
-    return bool(status.mode != Mode.TELEOP and status.detail in ("told to stop", "cancelled"))
+    return bool(status.mode != Mode.TELEOP and status.detail in (TOLD_TO_STOP, CANCELLED))
 
 
 class _Link:

@@ -10,7 +10,7 @@ from geometry_msgs.msg import PoseStamped
 from sensor_msgs.msg import Image
 from std_srvs.srv import Trigger
 
-from lcil_ros.core import Array, Mode, Outcome
+from lcil_ros.core import DONE, Array, Mode, Outcome
 from lcil_ros.errors import InputError, SensorError
 from lcil_ros.nodes import graph
 from lcil_ros.nodes.client import CONNECT_S, Operator
@@ -80,4 +80,4 @@ def _follow(operator: Operator, goal: Any, topic: str) -> tuple[Outcome, str]:
     last = operator.statuses[before:][:2][-1]
     if last.mode == Mode.ASKING:
         return Outcome.ASKED, last.detail
-    return (Outcome.DONE if last.detail == "done" else Outcome.INTERRUPTED), last.detail
+    return (Outcome.DONE if last.detail == DONE else Outcome.INTERRUPTED), last.detail

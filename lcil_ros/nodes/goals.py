@@ -8,7 +8,7 @@ from rclpy.action import ActionServer, CancelResponse
 from rclpy.task import Future
 
 from lcil_ros.action import Execute
-from lcil_ros.core import Outcome, Step
+from lcil_ros.core import CANCELLED, Outcome, Step
 from lcil_ros.nodes import graph
 from lcil_ros.nodes.commands import Answer
 
@@ -46,7 +46,7 @@ class Goals:
     async def _execute(self, goal: Any) -> Any:
         if goal.is_cancel_requested:
             goal.canceled()
-            return Execute.Result(outcome=Outcome.INTERRUPTED.value, message="cancelled")
+            return Execute.Result(outcome=Outcome.INTERRUPTED.value, message=CANCELLED)
         ending = Future(executor=self._node.executor)
 
         def answer(first: Step) -> None:

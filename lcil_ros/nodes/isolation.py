@@ -6,14 +6,14 @@ import socket
 from collections.abc import MutableMapping
 
 from lcil_ros.errors import LcilError
+from lcil_ros.nodes.lineup import PROFILE_VARIABLES
 
 # Higher domains use ports that Linux hands out to other programs.
 _DOMAINS = range(1, 102)
 _WAYS_OUT = [
     "ROS_STATIC_PEERS",
     "ROS_DISCOVERY_SERVER",
-    "FASTDDS_DEFAULT_PROFILES_FILE",
-    "FASTRTPS_DEFAULT_PROFILES_FILE",
+    *PROFILE_VARIABLES,
     "CYCLONEDDS_URI",
 ]
 

@@ -2,6 +2,7 @@
 
 import os
 import threading
+import time
 from collections.abc import Callable
 from contextlib import suppress
 from functools import partial
@@ -17,10 +18,12 @@ from lcil_ros.files import explain_failure
 from lcil_ros.msg import Learning, ModelLine, ModelSummary
 from lcil_ros.nodes import graph
 from lcil_ros.nodes.runtime import declare, run_node
+from lcil_ros.robot.ticks import TICK_TOPIC
 
 _POLL_S = 0.1
 _STEPS_BETWEEN_LOOKS = 10
 _NICENESS = 10
+_DISCOVERY_S, _CONTROL_LOADS_S = 1.5, 10.0
 
 
 class _BrokenOffError(Exception):
@@ -41,6 +44,7 @@ class LearnerNode(Node):
         if not (declared("learn", True, "Learn from new episodes") and model):
             self._report("idle", "not learning: " + ("learn is false" if model else "no model"))
             return
+        self._let_control_load()
         import torch
 
         from lcil_ros.policies.device import pick_device
@@ -60,6 +64,15 @@ class LearnerNode(Node):
         self._closing.set()
         if self._worker.is_alive():
             self._worker.join()
+
+    def _let_control_load(self) -> None:
+        """On a small machine, two processes that load at once each take twice as long."""
+        until = time.monotonic() + _CONTROL_LOADS_S
+        time.sleep(_DISCOVERY_S)
+        while time.monotonic() < until and self.count_publishers(
+            graph.STATUS
+        ) > self.count_publishers(TICK_TOPIC):
+            time.sleep(_POLL_S)
 
     def _work(self) -> None:
         # Episodes that are still waiting after an attempt are tried again only with a new one.

@@ -12,7 +12,7 @@ from lcil_ros.control.controller import Controller
 from lcil_ros.core import Goal, Refusal
 from lcil_ros.errors import InputError
 from lcil_ros.language.wordings import keep_wording, read_wordings
-from lcil_ros.policies.device import pick_device
+from lcil_ros.policies.device import enough_memory, pick_device
 from lcil_ros.policies.parts import load_parts
 from lcil_ros.policies.repertoire import Repertoire
 from lcil_ros.policies.store import ModelStore
@@ -75,6 +75,7 @@ class Models:
         keep_wording(self._data, wording, understood[0].task)
         policy.keep_wordings(read_wordings(self._data))
 
+    @enough_memory()
     def _load(self, folder: Path) -> Loaded:
         parts = load_parts(folder, self._device)
         parts.check_fits(self._controller.robot)

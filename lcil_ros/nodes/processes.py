@@ -15,23 +15,12 @@ from tempfile import TemporaryDirectory
 from typing import IO, Any
 
 from lcil_ros.errors import InputError, LcilError
+from lcil_ros.nodes.lineup import ALL, OPTIONAL, RESPAWN_DELAY_S, RESPAWNED, dds_profile, nodes_for
 
 # A node ends by itself when the process named here does, even by kill -9.
 PARENT_VARIABLE = "LCIL_PARENT_PID"
 # A folder in which the nodes of one group note what they have complained of.
 _COMPLAINTS_VARIABLE = "LCIL_COMPLAINTS"
-# The nodes that one robot needs, each with the launch arguments that it takes as parameters.
-ROBOT_NODES = {
-    "control": ["robot", "model", "data", "device", "autostart"],
-    "recorder": ["robot", "data"],
-    "learner": ["model", "data", "device", "learn"],
-}
-CONSOLE_ARGUMENTS = ["robot", "data", "console_address", "console_port"]
-# The robot runs on without these, and they are started again.
-RESPAWNED = {"learner"}
-RESPAWN_DELAY_S = 2.0
-# The robot runs on without these too. They have said why they ended.
-OPTIONAL = {"speech", "console"}
 _EXIT_WAIT_S = 15.0
 
 
@@ -46,17 +35,6 @@ def require_ros() -> None:
             "the messages of lcil_ros were not built: with ROS, run colcon build and source the "
             "workspace; without it, install a C++ compiler and run pip install again"
         )
-
-
-def nodes_for(console: bool, speech: bool) -> dict[str, tuple[list[str], dict[str, bool]]]:
-    """Each node with the launch arguments that it takes, and with parameters of its own."""
-    nodes = {node: (names, dict[str, bool]()) for node, names in ROBOT_NODES.items()}
-    if console:
-        nodes["console"] = (CONSOLE_ARGUMENTS, {})
-    if console or speech:
-        # For the console's button alone, it opens no microphone.
-        nodes["speech"] = ([], {"listen": speech})
-    return nodes
 
 
 def is_news(complaint: str) -> bool:
@@ -110,7 +88,7 @@ class NodeProcesses:
         group = {PARENT_VARIABLE: str(os.getpid()), _COMPLAINTS_VARIABLE: self._complaints.name}
         self.running[node] = subprocess.Popen(
             [sys.executable, "-m", f"lcil_ros.nodes.{node}", *arguments],
-            env=os.environ | group,
+            env=os.environ | dds_profile(os.environ) | group,
             stdin=subprocess.DEVNULL,
             stdout=self._log or sys.__stderr__,
             stderr=self._log,
@@ -118,7 +96,9 @@ class NodeProcesses:
 
     def start_robot(self, console: bool = False, speech: bool = False, **arguments: object) -> None:
         """Starts what bringup.launch.py does, from the same arguments."""
-        for node, (names, own) in nodes_for(console, speech).items():
+        for node, (names, own) in nodes_for(
+            console, speech, str(arguments.get("role", ALL))
+        ).items():
             given = {name: arguments[name] for name in names if arguments.get(name) is not None}
             self.start(node, **given, **own)
 

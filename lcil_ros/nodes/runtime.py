@@ -1,5 +1,6 @@
 """Runs a node as a process, and gives it the time to stop the robot when the process ends."""
 
+import gc
 import os
 import signal
 import sys
@@ -39,7 +40,11 @@ def run_node(build: Callable[[], Any], args: list[str] | None = None) -> None:
     executor = SingleThreadedExecutor()
     try:
         is_loading = True
+        # Loading makes millions of objects that stay, which collecting would walk over and over.
+        gc.disable()
         node = build()
+        gc.freeze()
+        gc.enable()
         is_loading = False
         executor.add_node(node)
         try:

@@ -19,7 +19,7 @@ from lcil_ros.robot.maps import MAP_TYPE
 from lcil_ros.robot.messages import MessageTypes
 from lcil_ros.robot.robot_file import load_robot
 from lcil_ros.srv import ResetWorld, StartDemonstration, SwitchWorld
-from lcil_ros.worlds.stages import STAGES, Showing
+from lcil_ros.worlds.stages import STAGES, Teaching
 
 # Like a real driver, the simulated one stops when commands cease.
 DRIVER_TIMEOUT_S = 0.5
@@ -75,7 +75,7 @@ class SimulatorNode(Node):
         self._rng = np.random.default_rng([seed, 1])
         self._command = self._stage.resting()
         self._command_came = np.zeros_like(self._command)
-        self._showing: Showing | None = None
+        self._teaching: Teaching | None = None
 
     def _advance(self) -> None:
         fresh = time.monotonic() - self._command_came < DRIVER_TIMEOUT_S
@@ -84,17 +84,17 @@ class SimulatorNode(Node):
         messages = self._stage.messages(observation, seconds(self), self._types)
         for name, raw in messages.items():
             self._sensors[name].publish(raw)
-        self._state.publish(WorldState(**info, teaching=self._showing is not None))
+        self._state.publish(WorldState(**info, teaching=self._teaching is not None))
         if self._map.get_subscription_count() and (sketch := self._stage.sketch()):
             robot, *shapes = (Shape(**fields) for fields in sketch)
             switches = {"switches": self._stage.switches, "switched_on": self._switched_on}
             self._map.publish(WorldMap(seed=self._seed, robot=robot, shapes=shapes, **switches))
 
     def _teach(self) -> None:
-        if self._showing:
-            action = self._showing.act()
-            if self._showing.teacher.finished or time.monotonic() > self._teacher_gives_up:
-                self._showing, action = None, np.where(self._robot.is_position, action, 0.0)
+        if self._teaching:
+            action = self._teaching.act()
+            if self._teaching.teacher.finished or time.monotonic() > self._teacher_gives_up:
+                self._teaching, action = None, np.where(self._robot.is_position, action, 0.0)
             for group, part in self._slices.items():
                 self._teleop[group].publish(self._codecs[group].encode(action[part], seconds(self)))
 
@@ -139,7 +139,7 @@ class SimulatorNode(Node):
 
     def _on_teach(self, request: Any, reply: Any) -> Any:
         try:
-            self._showing = self._stage.show(request.command, self._rng)
+            self._teaching = self._stage.show(request.command, self._rng)
             self._teacher_gives_up = time.monotonic() + _TEACHER_PATIENCE_S
             reply.success, reply.message = True, "the teacher is driving"
         except InputError as error:

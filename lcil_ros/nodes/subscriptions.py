@@ -41,7 +41,7 @@ class RawSubscriptions:
             self._node.destroy_subscription(self._subscriptions.pop())
 
     def _create(self, kind: Any, topic: str, take: Callable[[bytes], None], depth: int) -> Any:
-        reliability = self._offered(self._node.resolve_topic_name(topic))
+        reliability = self._offered(topic)
         qos = QoSProfile(depth=depth, reliability=reliability or ReliabilityPolicy.BEST_EFFORT)
         return self._node.create_subscription(kind, topic, take, qos, raw=True)
 
@@ -54,7 +54,7 @@ class RawSubscriptions:
 
     def _match(self) -> None:
         for at, old in enumerate(self._subscriptions):
-            if self._offered(old.topic_name) not in (None, old.qos_profile.reliability):
+            if self._offered(old.topic) not in (None, old.qos_profile.reliability):
                 depth = old.qos_profile.depth
                 self._subscriptions[at] = self._create(old.msg_type, old.topic, old.callback, depth)
                 self._node.destroy_subscription(old)

@@ -19,8 +19,6 @@ from rclpy.utilities import get_rmw_implementation_identifier
 from lcil_ros.errors import InputError
 from lcil_ros.inspection.controllers import PARAMETERS, is_description, takes_commands
 from lcil_ros.inspection.survey import (
-    CLOCK,
-    CLOCK_TYPE,
     Choice,
     Endpoint,
     Heard,
@@ -31,6 +29,7 @@ from lcil_ros.inspection.survey import (
 from lcil_ros.nodes.graph import LATCHED, message_class
 from lcil_ros.nodes.subscriptions import RawSubscriptions
 from lcil_ros.robot.maps import MAP_TYPE
+from lcil_ros.robot.stamps import CLOCK, CLOCK_TYPE
 
 DISCOVERY_S = 5.0
 _LATEST_ARRIVAL_S = 15.0

@@ -2,16 +2,21 @@
 
 import io
 import warnings
+from collections.abc import Callable
 from typing import Any
 
-import onnxruntime
+import numpy as np
 import torch
 from torch import Tensor, nn
 
 from lcil_ros.core import Array
+from lcil_ros.onnx_sessions import onnx_session
+from lcil_ros.policies.device import enough_memory
 from lcil_ros.policies.network import Network
+from lcil_ros.policies.replaying import Replayed
 
 DRAWS = 25
+_Run = Callable[[list[Array]], list[Array]]
 
 
 class Pass(nn.Module):
@@ -61,38 +66,53 @@ class Pass(nn.Module):
 
 
 class Engine:
-    """Runs a network's `Pass`. A CPU runs single ticks through an export, which is quicker."""
+    """Runs a network's `Pass`. Single ticks are quicker through an export, or a CUDA graph."""
 
     def __init__(self, network: Network, window: int) -> None:
         self._pass = Pass(network, window).eval()
         self.device = self._pass.drawn[0].device
-        self._session: Any = None
+        self._quick: _Run | None = None
 
     @torch.inference_mode()
     def many_ticks(self, arrays: list[Array]) -> list[Array]:
-        results = self._pass(*(torch.from_numpy(array).to(self.device) for array in arrays))
-        return [result.cpu().numpy() for result in results]
+        with enough_memory():
+            results = self._pass(*(torch.from_numpy(array).to(self.device) for array in arrays))
+            return [result.cpu().numpy() for result in results]
 
     def one_tick(self, arrays: list[Array]) -> list[Array]:
-        # A backbone's large products gain nothing from an export.
-        if self.device.type != "cpu" or any(eye.backbone for eye in self._pass.network.eyes):
-            return self.many_ticks(arrays)
-        if self._session is None:
-            self._export(arrays)
-        return list(self._session.run(None, {name: arrays[at] for name, at in self._inputs}))
+        if self._quick is None:
+            if self.device.type == "cuda":
+                self._quick = self._captured(arrays)
+            # A backbone's large products gain nothing from an export.
+            elif any(eye.backbone for eye in self._pass.network.eyes):
+                self._quick = self.many_ticks
+            else:
+                self._quick = exported(self._pass, arrays)
+        return self._quick(arrays)
 
-    def _export(self, example: list[Array]) -> None:
-        graph: Any = io.BytesIO()
-        names = [f"in{at}" for at in range(len(example))]
-        with warnings.catch_warnings():
-            # The tracing exporter warns of its age and of fixed shapes. The new one is slow.
-            warnings.simplefilter("ignore")
-            tensors = tuple(map(torch.tensor, example))
-            torch.onnx.export(self._pass, tensors, graph, input_names=names, dynamo=False)
-        options = onnxruntime.SessionOptions()
-        options.intra_op_num_threads, options.log_severity_level = 1, 3
-        self._session = onnxruntime.InferenceSession(
-            graph.getvalue(), options, ["CPUExecutionProvider"]
-        )
-        # An input that the network does not use is left out of the export.
-        self._inputs = [(one.name, names.index(one.name)) for one in self._session.get_inputs()]
+    def _captured(self, example: list[Array]) -> _Run:
+        """The graph is used only if it repeats the network, on inputs that are new to it."""
+        other = [np.asarray(one + 1 if one.dtype != np.int64 else one) for one in example]
+        try:
+            replayed = Replayed(self._pass, example, self.device)
+            for ours, wanted in zip(replayed(other), self.many_ticks(other), strict=True):
+                np.testing.assert_allclose(ours, wanted, rtol=1e-2, atol=1e-2)
+        except (AssertionError, RuntimeError) as error:
+            warnings.warn(f"the policy runs without a CUDA graph: {error!r:.200}", stacklevel=1)
+            return self.many_ticks
+        return replayed
+
+
+def exported(module: nn.Module, example: list[Array]) -> _Run:
+    """Runs the module's ONNX export, on arrays of the example's shapes."""
+    graph: Any = io.BytesIO()
+    names = [f"in{at}" for at in range(len(example))]
+    with warnings.catch_warnings():
+        # The tracing exporter warns of its age and of fixed shapes. The new one is slow.
+        warnings.simplefilter("ignore")
+        tensors = tuple(map(torch.tensor, example))
+        torch.onnx.export(module, tensors, graph, input_names=names, dynamo=False)
+    session = onnx_session(graph.getvalue())
+    # An input that the network does not use is left out of the export.
+    used = [(one.name, names.index(one.name)) for one in session.get_inputs()]
+    return lambda arrays: list(session.run(None, {name: arrays[at] for name, at in used}))

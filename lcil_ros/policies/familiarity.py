@@ -145,7 +145,7 @@ def _lags(rate_hz: float) -> list[int]:
 
 
 def _root_mean(squares: Array) -> Array:
-    return np.asarray(np.sqrt(squares.mean(axis=1)))
+    return np.asarray(np.sqrt(squares.sum(axis=1) / squares.shape[1]))
 
 
 def whitening(scenes: Array, state_width: int) -> Array:
@@ -163,13 +163,13 @@ def _causes_and_effects(states: Array, commands: Array) -> tuple[Array, Array]:
     count = max(0, len(states) - _HISTORY + 1)
     earlier = [states[at : at + count] for at in range(_HISTORY - 1)]
     given = [commands[at : at + count] for at in range(_HISTORY)]
-    return np.hstack([*earlier, *given]), states[_HISTORY - 1 :] - earlier[-1]
+    return np.concatenate([*earlier, *given], 1), states[_HISTORY - 1 :] - earlier[-1]
 
 
 def _features(causes: Array, mixing: Array) -> Array:
-    linear = np.hstack([causes, np.ones_like(causes[:, :1])])
+    linear = np.concatenate([causes, np.ones((len(causes), 1), causes.dtype)], 1)
     # The linear terms are scaled up, so that the ridge holds back only the others.
-    return np.hstack([10 * linear, np.tanh(linear @ mixing)])
+    return np.concatenate([10 * linear, np.tanh(linear @ mixing)], 1)
 
 
 def _fit_response(tracks: Sequence[Track]) -> tuple[Array, Array, Array, Array]:

@@ -105,7 +105,7 @@ class ImitationPolicy:
         )
         self._first = 0 * self._first
         doubts = {"deviation": deviation} if self._manifest.preset.bayesian else {}
-        doubts |= self._watch.doubts(np.hstack([summary, track.states]), track)
+        doubts |= self._watch.doubts(np.concatenate([summary, track.states], 1), track)
         if self._plan:
             rows = zip(given, vector, track.commands, strict=True)
             actions = np.array([self._plan.next_command(*row) for row in rows])

@@ -3,6 +3,7 @@
 from collections import deque
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Annotated
 
 import cv2
@@ -40,10 +41,16 @@ class Scale(BaseModel):
         )
 
     def apply(self, values: Array) -> Array:
-        return ((values - self.mean) / self.deviation).astype(np.float32)
+        mean, deviation = self._arrays
+        return np.asarray((values - mean) / deviation, np.float32)
 
     def undo(self, values: Array) -> Array:
-        return np.asarray(values * self.deviation + self.mean)
+        mean, deviation = self._arrays
+        return np.asarray(values * deviation + mean)
+
+    @cached_property
+    def _arrays(self) -> tuple[Array, Array]:
+        return np.array(self.mean), np.array(self.deviation)
 
 
 def progress_scale(episodes: Sequence[Episode]) -> Scale:
@@ -169,7 +176,7 @@ class Window:
 
 def track_of(inputs: Sequence[Inputs]) -> Track:
     rows = [(one.state, one.command, view(one.images, one.state)) for one in inputs]
-    return Track(*map(np.stack, zip(*rows, strict=True)))
+    return Track(*map(np.array, zip(*rows, strict=True)))
 
 
 def expose(image: Array) -> Array:

@@ -47,7 +47,8 @@ class Looks:
         if not images:
             return {}
         odd = (
-            np.partition(table[tuple(_colours(image))], -_ODD_CELLS)[-_ODD_CELLS:].mean()
+            np.partition(table[tuple(_colours(image))], -_ODD_CELLS)[-_ODD_CELLS:].sum()
+            / _ODD_CELLS
             for table, image in zip(self.strangeness, images, strict=True)
         )
         blurred = (_blur(image) / usual for usual, image in zip(self.blur, images, strict=True))

@@ -8,6 +8,7 @@ from torch import Tensor, nn
 from lcil_ros.policies.bayesian import Perceptron
 from lcil_ros.policies.flow import MAX_AGE, Chunks, FlowHead
 from lcil_ros.policies.inputs import Preprocessor
+from lcil_ros.policies.layers import FEW_NUMBERS, sines_and_cosines
 from lcil_ros.policies.presets import Preset
 from lcil_ros.policies.sentence import SentenceDecoder, SentenceEncoder, SlotGate
 from lcil_ros.policies.steps import StepShape, StepsHead
@@ -15,9 +16,8 @@ from lcil_ros.policies.vision import FEATURES, CameraEncoder
 
 CONTEXT = 32
 HIDDEN = 128
-# From a few numbers alone, such as a pose, a network is slow to learn a turn at one exact place.
-# So it also gets their sines and cosines, at these radians per standard deviation.
-_FEW_NUMBERS, _FREQUENCIES = 7, (2, 4, 8)
+# A few numbers alone also come as waves, at these radians per standard deviation.
+_FREQUENCIES = (2, 4, 8)
 
 
 @dataclass(frozen=True)
@@ -59,7 +59,7 @@ class Network(nn.Module):
         others = inputs
         width, state = preprocessor.vector_width(preset.window), len(preprocessor.state.mean)
         self._newest = slice((preset.window - 1) * state, preset.window * state)
-        self._frequencies = _FREQUENCIES if not self.eyes and state <= _FEW_NUMBERS else ()
+        self._frequencies = _FREQUENCIES if not self.eyes and state <= FEW_NUMBERS else ()
         # The parts of a single clause all count at once, so those must not be heard in turn.
         told = clauses and preset.condition != "nothing"
         self.gate = SlotGate(state) if told and state and not self.eyes else None
@@ -127,8 +127,7 @@ class Network(nn.Module):
         """`heard` is the context, or what the gate lets through of it."""
         if self.flow:
             vector = vector.minimum(self.ceiling).maximum(-self.ceiling)
-        angles = [frequency * vector[:, self._newest] for frequency in self._frequencies]
-        waves = [wave for angle in angles for wave in (angle.sin(), angle.cos())]
+        waves = sines_and_cosines(vector[:, self._newest], self._frequencies)
         joined = torch.cat([*(one.flatten(1) for one in keypoints), vector, *waves, heard], dim=1)
         outputs = self.head(joined, drawn)
         return Outputs(outputs[..., :-1], outputs[..., -1])

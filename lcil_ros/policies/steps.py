@@ -15,6 +15,7 @@ from torch import Tensor, nn
 from torch.nn import functional
 
 from lcil_ros.core import Array
+from lcil_ros.policies.layers import perceptron
 from lcil_ros.procedures import MAX_NUMBERS, MAX_STEPS, Steps
 
 # Of one task. A name is known by its place in the task's list, and this one past them ends it.
@@ -92,7 +93,7 @@ class StepsHead(nn.Module):
         self.register_buffer("units", torch.ones(width))
         self.register_buffer("reach", torch.ones(fields))
         self.register_buffer("relative", torch.tensor(relative).float(), persistent=False)
-        self.seeing = _layers(state + names * (width + 2) + others, _WIDTH, _WIDTH)
+        self.seeing = perceptron(state + names * (width + 2) + others, _WIDTH, _WIDTH)
         self.first = nn.Linear(_WIDTH, _MEMORY)
         self.embedding = nn.Embedding(names, _MEMORY)
         self.hearing = nn.Linear(width, _MEMORY)
@@ -101,7 +102,7 @@ class StepsHead(nn.Module):
         self.seen_numbers = nn.Linear(_WIDTH, names * width)
         self.recalled_numbers = nn.Linear(_MEMORY, width)
         told = 2 * _MEMORY + (1 + names) * width + 2
-        self.acting = _layers(_WIDTH + told + fields, _WIDTH, fields)
+        self.acting = perceptron(_WIDTH + told + fields, _WIDTH, fields)
 
     def hidden_weights(self) -> list[Tensor]:
         layers = [*self.seeing, *self.acting[:-1]]
@@ -197,8 +198,3 @@ def _turned(gaps: Tensor) -> Tensor:
     angles = torch.rand_like(gaps[..., 0]) * (torch.rand_like(gaps[:, :1, 0]) < _TURNED_SHARE)
     flat = torch.complex(gaps[..., 0], gaps[..., 1]) * torch.exp(2j * torch.pi * angles)
     return torch.cat([torch.view_as_real(flat), gaps[..., 2:]], dim=-1)
-
-
-def _layers(inputs: int, width: int, outputs: int) -> nn.Sequential:
-    hidden = [nn.Linear(inputs, width), nn.SiLU(), nn.Linear(width, width), nn.SiLU()]
-    return nn.Sequential(*hidden, nn.Linear(width, outputs))

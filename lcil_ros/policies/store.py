@@ -15,7 +15,7 @@ from pydantic import BaseModel, Field
 from lcil_ros.core import Array
 from lcil_ros.documents import read_document
 from lcil_ros.errors import LcilError
-from lcil_ros.files import write_atomically
+from lcil_ros.files import publish_folder, write_atomically
 from lcil_ros.policies.folder import find_model, is_model
 from lcil_ros.policies.model import read_traces, traces_by_name
 from lcil_ros.policies.parts import Contents, Part, Parts, read_contents
@@ -56,12 +56,25 @@ class ModelStore:
 
     def add(self, model: Parts, learned_from: Path) -> Path:
         """The model is whole on the disk before it is named as the one in use."""
-        numbers = [int(path.name) for path in self.folder.glob("*") if path.name.isdigit()]
-        folder, state = self.folder / f"{max(numbers, default=0) + 1:04}", self.state
+        folder, state = self._next_folder(), self.state
         model.save(folder)
         state.line[self.line.index(learned_from) :] = [folder.name]
         self._write(state)
         return folder
+
+    def adopt(self, draft: Path) -> None:
+        """Takes a model that was learned elsewhere, from a folder within the store, into use."""
+        publish_folder(draft, folder := self._next_folder())
+        self._write(State(line=[folder.name], set_aside=self.state.set_aside))
+
+    def use(self, model_id: str) -> bool:
+        """Says whether the store has that model, which is then the one in use."""
+        for folder in [self._trained, *self._learned()]:
+            if is_model(folder) and read_contents(folder).id == model_id:
+                line = [] if folder == self._trained else [folder.name]
+                self._write(State(line=line, set_aside=self.state.set_aside))
+                return True
+        return False
 
     def set_aside(self, episodes: list[str]) -> None:
         state = self.state
@@ -87,6 +100,14 @@ class ModelStore:
         self._confirmed_file(model).parent.mkdir(parents=True, exist_ok=True)
         write_atomically(
             self._confirmed_file(model), safetensors.numpy.save(traces_by_name(traces))
+        )
+
+    def _learned(self) -> list[Path]:
+        return [path for path in self.folder.glob("*") if path.name.isdigit()]
+
+    def _next_folder(self) -> Path:
+        return (
+            self.folder / f"{max((int(path.name) for path in self._learned()), default=0) + 1:04}"
         )
 
     def _confirmed_file(self, model: Part) -> Path:

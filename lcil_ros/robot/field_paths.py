@@ -21,7 +21,7 @@ def field_reader(types: MessageTypes, type_name: str, paths: list[str]) -> Calla
     routes = [(path, route) for path in paths for route in routes_of(types, type_name, path)]
 
     def read(message: Any) -> Array:
-        return np.hstack([_value(message, path, route) for path, route in routes])
+        return np.concatenate([_value(message, path, route) for path, route in routes], axis=None)
 
     return read
 

@@ -133,6 +133,10 @@ class Robot(Section):
         """(fields,): whether each entry of an action vector is a position, and not a speed."""
         return np.array([self.actions[group].is_position for group, _ in self.action_fields])
 
+    def resting(self, held: Array) -> Array:
+        """(fields,): the command that keeps every position as it is `held`, and has no speed."""
+        return np.asarray(held * self.is_position)
+
     def motion(self, commands: Array) -> range:
         """The ticks of (ticks, fields) from the first that moves the robot to the last.
 

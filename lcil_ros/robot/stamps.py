@@ -4,6 +4,7 @@ import math
 import struct
 from dataclasses import dataclass
 
+CLOCK, CLOCK_TYPE = "/clock", "rosgraph_msgs/msg/Clock"
 # Two machines' clocks drift apart by far less than this share of the time that passes.
 _DRIFT = 0.001
 # A clock this near to ours is ours.

@@ -14,6 +14,7 @@ from lcil_ros.policies.model import Manifest
 from lcil_ros.policies.steps import StepLabels
 from lcil_ros.training.endings import done_labels
 from lcil_ros.training.pictures import Pictures
+from lcil_ros.training.ranks import own_share
 from lcil_ros.training.steps import step_labels
 
 _WORDINGS_PER_TASK = 2
@@ -146,6 +147,7 @@ class Dataset:
             rng.shuffle(command)
         picks = zip(command, rng.random(size), strict=True)
         rows = [groups[at][1][int(where * len(groups[at][1]))] for at, where in picks]
+        rows, command = rows[own_share(size)], command[own_share(size)]
         index = torch.as_tensor(rows, device=self._device)
         windows = self._windows[index]
         return Batch(

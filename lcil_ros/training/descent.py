@@ -10,6 +10,7 @@ from torch import Tensor
 from lcil_ros.errors import LcilError
 from lcil_ros.progress import Progress
 from lcil_ros.training.optimiser import Muon
+from lcil_ros.training.ranks import average_gradients
 
 _DECAY = 0.2
 
@@ -43,6 +44,7 @@ def descend(
         loss = loss_of_batch()
         network.zero_grad()
         loss.backward()
+        average_gradients(network)
         torch.nn.utils.clip_grad_norm_(network.parameters(), 1.0, foreach=True)
         for optimiser, schedule in zip(optimisers, schedules, strict=True):
             optimiser.step()

@@ -12,6 +12,7 @@ from lcil_ros.episodes.folder import list_episodes
 from lcil_ros.errors import InputError, LcilError
 from lcil_ros.language.places import command_for
 from lcil_ros.language.tasks import TaughtTasks
+from lcil_ros.policies.device import enough_memory
 from lcil_ros.policies.model import Manifest, Model
 from lcil_ros.policies.parts import Contents, data_folders, load_parts, read_contents
 from lcil_ros.policies.places.model import PlacesModel
@@ -56,6 +57,7 @@ class Learner:
         contents = read_contents(self.store.current)
         return self._rehearsal(contents.skills, check) + self._old_drives(contents, check)
 
+    @enough_memory()
     def learn(
         self, names: list[str], progress: Progress | None = None, steps: int | None = None
     ) -> Path | None:

@@ -4,6 +4,7 @@ import torch
 from torch import Tensor
 from torch.nn import functional
 
+from lcil_ros.policies.device import has_bfloat16
 from lcil_ros.policies.network import Network
 from lcil_ros.policies.sentence import SLOTS
 from lcil_ros.policies.vision import CameraEncoder
@@ -121,8 +122,7 @@ def _scene(eye: CameraEncoder, images: Tensor) -> Tensor:
     """Half of the time it sees a mirror image, whose features are mirrored back into place."""
     if eye.backbone:
         return eye.refine(images)
-    quicker = images.device.type == "cpu" and torch.cpu._is_avx512_bf16_supported()
-    with torch.autocast("cpu", torch.bfloat16, enabled=quicker):
+    with torch.autocast(images.device.type, torch.bfloat16, enabled=has_bfloat16(images.device)):
         if torch.rand(()) < 0.5:
             return eye.scene(images.flip(2)).flip(2).float()
         return eye.scene(images).float()

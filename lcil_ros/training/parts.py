@@ -5,6 +5,7 @@ from dataclasses import replace
 
 from lcil_ros.episodes.episode import Episode
 from lcil_ros.errors import InputError
+from lcil_ros.policies.device import enough_memory
 from lcil_ros.policies.parts import Parts
 from lcil_ros.policies.presets import CONTRASTIVE, PROCEDURE
 from lcil_ros.progress import Progress
@@ -16,6 +17,7 @@ from lcil_ros.training.steps import NO_PROCEDURE
 from lcil_ros.training.trainer import train
 
 
+@enough_memory()
 def train_parts(
     robot: Robot, episodes: Sequence[Episode], recipe: Recipe, progress: Progress | None = None
 ) -> Parts:

@@ -1,6 +1,7 @@
 """Trains the policy that imitates labelled demonstrations."""
 
 from collections.abc import Sequence
+from contextlib import nullcontext
 
 import numpy as np
 import torch
@@ -34,6 +35,7 @@ from lcil_ros.training.extents import mark_extents
 from lcil_ros.training.forks import MULTIMODAL_ABOVE, forking_share
 from lcil_ros.training.gestures import mark_gestures
 from lcil_ros.training.loss import imitation_loss
+from lcil_ros.training.ranks import joined, own_rank
 from lcil_ros.training.recipe import Recipe
 from lcil_ros.training.steps import fit_rules, mark_steps, shape_of
 
@@ -61,7 +63,7 @@ def train(
             "no episode shows a command; there is only free driving, or trips to a given pose. "
             "To clone their searches, give --policy procedure"
         )
-    model = _fit(robot, episodes, recipe, progress)
+    model = _fit(robot, episodes, recipe, progress, is_shared=True)
     model.manifest.combinations = trusted_combinations(
         model, episodes, lambda fewer: _fit(robot, fewer, recipe, progress)
     )
@@ -69,8 +71,13 @@ def train(
 
 
 def _fit(
-    robot: Robot, episodes: Sequence[Episode], recipe: Recipe, progress: Progress | None
+    robot: Robot,
+    episodes: Sequence[Episode],
+    recipe: Recipe,
+    progress: Progress | None,
+    is_shared: bool = False,
 ) -> Model:
+    """If it `is_shared`, every process that torchrun has started takes part."""
     preset, device = preset_named(recipe.policy), pick_device(recipe.device)
     torch.manual_seed(recipe.seed)
     rng = np.random.default_rng(recipe.seed)
@@ -115,7 +122,11 @@ def _fit(
     network = manifest.build_network().to(device)
     steps = recipe.steps or _steps(network, len(dataset))
     rate = _CHUNK_LEARNING_RATE if network.flow else LEARNING_RATE
-    optimise(network, dataset, steps, rate, rng, progress)
+    if own_rank():
+        torch.manual_seed(recipe.seed + own_rank())
+    facts = [manifest.trained_on, len(dataset), recipe.policy, recipe.seed, steps]
+    with joined(device, facts) if is_shared else nullcontext():
+        optimise(network, dataset, steps, rate, rng, progress)
     return complete(manifest, network, dataset, episodes, tasks, rng)
 
 

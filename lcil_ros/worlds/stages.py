@@ -41,7 +41,7 @@ def shape_of(thing: Thing, length: float, width: float) -> dict[str, Any]:
 
 
 @dataclass(frozen=True)
-class Showing:
+class Teaching:
     """A teacher at work. `act` gives its next command."""
 
     act: Callable[[], Array]
@@ -101,12 +101,12 @@ class YardStage(Stage):
         ]
         return [shape_of(thing, size, size) for thing, size in things]
 
-    def show(self, text: str, rng: np.random.Generator) -> Showing:
+    def show(self, text: str, rng: np.random.Generator) -> Teaching:
         if not (target := target_of(text)):
             things = sorted(thing.name for thing in self.world.things)
             raise InputError(f"the teacher can only drive to one thing; {choices(things)}")
         teacher = Teacher(target, rng)
-        return Showing(lambda: teacher.act(self.world.sightings()), teacher)
+        return Teaching(lambda: teacher.act(self.world.sightings()), teacher)
 
 
 class HouseStage(YardStage):
@@ -138,7 +138,7 @@ class HouseStage(YardStage):
             shapes.append(shape_of(wall, float(abs(along)), 0.16 if is_door else 0.08))
         return shapes
 
-    def show(self, text: str, rng: np.random.Generator) -> Showing:
+    def show(self, text: str, rng: np.random.Generator) -> Teaching:
         if target_of(text):
             return super().show(text, rng)
         rooms = [at for at, name in enumerate(ROOMS) if name in words(text)]
@@ -147,7 +147,7 @@ class HouseStage(YardStage):
                 f"the teacher drives freely, to a thing here, or to a room; {choices(ROOMS)}"
             )
         wanderer = Wanderer(self.world, rng, *rooms[:1])
-        return Showing(wanderer.act, wanderer)
+        return Teaching(wanderer.act, wanderer)
 
 
 class TownStage(Stage):
@@ -163,11 +163,11 @@ class TownStage(Stage):
     def change(self, name: str, seed: int) -> None:
         raise InputError("the town has no changes")
 
-    def show(self, text: str, rng: np.random.Generator) -> Showing:
+    def show(self, text: str, rng: np.random.Generator) -> Teaching:
         if not (route := driver.route_of(text)):
             raise InputError("say left, straight or right for one junction, or for each of two")
         teacher = driver.Teacher(route, rng)
-        return Showing(lambda: teacher.act(self.world), teacher)
+        return Teaching(lambda: teacher.act(self.world), teacher)
 
 
 class ArmStage(Stage):
@@ -185,9 +185,9 @@ class ArmStage(Stage):
     def change(self, name: str, seed: int) -> None:
         self.world.reset(self.world.seed, {"task": name})
 
-    def show(self, text: str, rng: np.random.Generator) -> Showing:
+    def show(self, text: str, rng: np.random.Generator) -> Teaching:
         teacher = arm.Teacher(self.world)
-        return Showing(teacher.act, teacher)
+        return Teaching(teacher.act, teacher)
 
 
 class MazeStage(Stage):
@@ -200,7 +200,7 @@ class MazeStage(Stage):
     def change(self, name: str, seed: int) -> None:
         raise InputError("the maze has no changes")
 
-    def show(self, text: str, rng: np.random.Generator) -> Showing:
+    def show(self, text: str, rng: np.random.Generator) -> Teaching:
         raise InputError("its teacher is lcil record --expert lcil_ros.experts.maze:Searcher")
 
 

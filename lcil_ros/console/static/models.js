@@ -16,7 +16,7 @@ on("models status running", () => {
     const facts = [when, `${taught.length} commands`, `${episodes} episodes`, ...added.map((sentence) => `new: ${sentence}`)];
     return make("li", { title: folder },
       make("div", {}, make("p", {}, nameOf(folder)), make("p", { className: "hint" }, facts.join(" · "))),
-      make("strong", {}, folder === inUse ? "in use" : ""));
+      make("strong", {}, nameOf(folder) === nameOf(inUse) ? "in use" : ""));
   });
   $("model-list").replaceChildren(...(rows.length ? rows.reverse() : [make("li", { className: "hint" }, "Nothing is being learned.")]));
   $("roll-back").disabled = models.length < 2;

@@ -5,6 +5,7 @@ from torch import Tensor, nn
 from torch.nn import functional
 
 from lcil_ros.policies.inputs import Preprocessor
+from lcil_ros.policies.layers import FEW_NUMBERS, perceptron, sines_and_cosines
 from lcil_ros.policies.vision import CHANNELS, CameraTrunk
 
 EMBEDDING = 32
@@ -12,13 +13,8 @@ _WIDTH = 192
 # Rows and columns. Columns tell the heading, so there are more of those.
 _GRID = (3, 10)
 # A few numbers, such as a pose, also come as waves, so that near places can differ sharply.
-_FEW_NUMBERS, _FREQUENCIES = 7, (1, 2, 4, 8)
+_FREQUENCIES = (1, 2, 4, 8)
 _DROPOUT = 0.1
-
-
-def _layers(inputs: int, width: int, outputs: int) -> nn.Sequential:
-    hidden = [nn.Linear(inputs, width), nn.SiLU(), nn.Linear(width, width), nn.SiLU()]
-    return nn.Sequential(*hidden, nn.Linear(width, outputs))
 
 
 class GoalNetwork(nn.Module):
@@ -29,13 +25,13 @@ class GoalNetwork(nn.Module):
         state, fields = len(scales.state.mean), len(scales.action.mean)
         self.eyes = [CameraTrunk() for _ in scales.cameras]
         self.cameras = nn.ModuleList(self.eyes)
-        self._frequencies = _FREQUENCIES if state <= _FEW_NUMBERS else ()
+        self._frequencies = _FREQUENCIES if state <= FEW_NUMBERS else ()
         self.seen_width = _GRID[0] * _GRID[1] * CHANNELS
         inputs = self.seen_width * len(self.eyes) + state * (1 + 2 * len(self._frequencies))
-        self.body = nn.Sequential(*_layers(inputs, _WIDTH, _WIDTH)[:-1], nn.LayerNorm(_WIDTH))
+        self.body = nn.Sequential(*perceptron(inputs, _WIDTH, _WIDTH)[:-1], nn.LayerNorm(_WIDTH))
         self.psi = nn.Linear(_WIDTH, EMBEDDING)
-        self.move = _layers(_WIDTH + fields, _WIDTH // 2, EMBEDDING)
-        self.actor = _layers(_WIDTH + 2 * EMBEDDING, _WIDTH, fields)
+        self.move = perceptron(_WIDTH + fields, _WIDTH // 2, EMBEDDING)
+        self.actor = perceptron(_WIDTH + 2 * EMBEDDING, _WIDTH, fields)
         # The lowest and the highest action in the data, which the actor cannot leave.
         self.bounds: Tensor
         self.register_buffer("bounds", torch.zeros(2, fields))
@@ -50,8 +46,7 @@ class GoalNetwork(nn.Module):
     def features(self, scenes: list[Tensor], state: Tensor) -> Tensor:
         """(batch, n), from each camera's `CameraTrunk.scene` and the standardised state."""
         seen = [functional.adaptive_avg_pool2d(one.permute(0, 3, 1, 2), _GRID) for one in scenes]
-        angles = [frequency * state for frequency in self._frequencies]
-        waves = [wave for angle in angles for wave in (angle.sin(), angle.cos())]
+        waves = sines_and_cosines(state, self._frequencies)
         return torch.cat([*(one.flatten(1) for one in seen), state, *waves], dim=1)
 
     def embed(self, features: Tensor) -> tuple[Tensor, Tensor]:

@@ -46,7 +46,7 @@ class Follower:
         """(fields,), or None if the path is out of sight. Other groups than the base rest."""
         if (speeds := self._speeds(floor, here, heading)) is None:
             return None
-        robot, command = self._robot, held * self._robot.is_position
+        robot, command = self._robot, self._robot.resting(held)
         for name, speed in zip(("linear.x", "angular.z"), speeds, strict=True):
             command[robot.action_fields.index((str(robot.base), name))] = speed
         return np.asarray(command)

@@ -60,7 +60,7 @@ class Pilot:
         self._waited_s = 0.0
 
     def predict(self, frame: Frame, held: Array) -> Prediction:
-        rest = Prediction(held * self._robot.is_position, {}, False)
+        rest = Prediction(self._robot.resting(held), {}, False)
         if self._takes_long(frame.map) and (held != rest.action).any():
             return rest
         floor = self._floor_in(frame)

@@ -1,0 +1,1 @@
+"""Programs for the peers' own Python. They import nothing of lcil_ros."""

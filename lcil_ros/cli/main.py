@@ -254,7 +254,7 @@ def rollback(namespace: Namespace = "") -> None:
 def bench(
     name: Annotated[
         str,
-        Argument(help="Such as yard, asking, pusht or faults"),
+        Argument(help="Such as yard, speed or gpu; docs/benchmarks.md has them all"),
     ],
     as_json: Json = False,
     seed: Annotated[int, Option(min=0, max=99, help="Chooses other cases")] = 0,

@@ -22,10 +22,13 @@ def run(
     robot: str, namespace: str, params_file: Path | None, use_sim_time: bool, **arguments: Any
 ) -> None:
     """`arguments` are the other launch arguments."""
+    from lcil_ros.policies.folder import find_model
     from lcil_ros.robot.robot_file import load_robot
 
-    # Each node would report a wrong robot file by itself.
+    # Each node would report these by itself, and a workstation's would be started again for ever.
     load_robot(robot)
+    if arguments["model"]:
+        find_model(arguments["model"])
     extra = ["--ros-args", "-p", "use_sim_time:=true"] if use_sim_time else []
     if params_file:
         extra += ["--ros-args", "--params-file", str(params_file)]

@@ -45,7 +45,7 @@ def train_model(data: Path, out: Path, recipe: Recipe) -> None:
         )
         tell(f"{shown} of them carry an expert's working{unused}")
     with training_progress() as progress:
-        parts = train_parts(robot, episodes, recipe, progress)
+        parts = train_parts(robot, episodes, recipe, None if own_rank() else progress)
     if own_rank():
         return
     if earlier := parts.save(out, data.expanduser()):

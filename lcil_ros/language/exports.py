@@ -3,6 +3,7 @@
 Importing `transformers` takes longer than all the rest of a node's start.
 """
 
+import ctypes
 import fcntl
 import hashlib
 import io
@@ -78,4 +79,7 @@ def _exported(path: Path, module: torch.nn.Module, examples: Sequence[Sequence[A
 
 def _running(graph: str | bytes) -> Runner:
     session = onnx_session(graph, torch.get_num_threads())
+    # Loading copies the weights, and the C library would keep those 100 MB.
+    with suppress(AttributeError):
+        ctypes.CDLL(None).malloc_trim(0)
     return lambda *inputs: session.run(None, dict(zip(_INPUTS, inputs, strict=True)))[0]

@@ -4,7 +4,7 @@ import os
 import threading
 import time
 from array import array
-from contextlib import suppress
+from contextlib import ExitStack, suppress
 from functools import partial
 from pathlib import Path
 from typing import Any
@@ -14,6 +14,7 @@ from rclpy.node import Node
 from std_msgs.msg import String
 
 from lcil_ros.errors import InputError, LcilError, choices
+from lcil_ros.files import locked
 from lcil_ros.nodes import graph
 from lcil_ros.nodes.lineup import ROBOT, WORKSTATION
 from lcil_ros.nodes.runtime import declare, run_node, steady_clock
@@ -44,6 +45,12 @@ class CourierNode(Node):
         robot = declared("robot", "", "A robot file, or a name in config/")
         data = Path(declared("data", "lcil_data", "Where episodes are kept")).expanduser()
         model = declared("model", "", "The trained model")
+        data.mkdir(parents=True, exist_ok=True)
+        self._holding = ExitStack()
+        if not self._holding.enter_context(locked(data)):
+            raise InputError(
+                f"another courier uses {data}; give each side a data folder of its own"
+            )
         self._side: RobotSide | WorkstationSide = (
             RobotSide(data, model, load_robot(robot))
             if role == ROBOT
@@ -65,6 +72,7 @@ class CourierNode(Node):
     def close(self) -> None:
         self._closing.set()
         self._worker.join()
+        self._holding.close()
 
     def _make_offer(self) -> None:
         offer, self._shelf = self._side.offer()
@@ -73,6 +81,7 @@ class CourierNode(Node):
             self._offers.publish(String(data=offer.model_dump_json()))
 
     def _on_offer(self, message: Any) -> None:
+        self.get_logger().info("the other machine is in reach", once=True)
         try:
             self._theirs = Offer.model_validate_json(message.data)
         except ValidationError:

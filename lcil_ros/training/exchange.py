@@ -47,7 +47,8 @@ class RobotSide:
             return {}
         if offer.learned == read_contents(self._store.current).id:
             return {}
-        return {f"the model {offer.learned}": partial(self._take, self._store, offer, source)}
+        name = f"{offer.folders[0]} ({offer.learned})" if offer.folders else "that it began with"
+        return {f"the workstation's model {name}": partial(self._take, self._store, offer, source)}
 
     def _take(self, store: ModelStore, offer: Offer, source: Source) -> None:
         if offer.trained != store.folder.name:

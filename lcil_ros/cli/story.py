@@ -11,7 +11,7 @@ from lcil_ros.nodes.yard_client import YardClient
 
 KNOWN, NEW = "go to the red box", "go to the yellow ball"
 DEMONSTRATIONS = 5
-# The robot may ask again after it has learned, and is then shown again.
+# After it has learned, the robot may ask again, or miss. It is then shown again.
 _MAX_ROUNDS = 3
 
 
@@ -24,15 +24,16 @@ def play_story(operator: Operator) -> None:
         print(f"> {text}\n{describe(outcome, message)}", flush=True)
         if outcome is Outcome.DONE:
             print(yard.whereabouts, flush=True)
-        if outcome is not Outcome.ASKED and not (outcome is Outcome.DONE and yard.is_at(text)):
+        if outcome not in (Outcome.ASKED, Outcome.DONE):
             raise LcilError(f"the robot did not carry out '{text}'")
         return outcome
 
-    if give(KNOWN) is not Outcome.DONE or give(NEW) is not Outcome.ASKED:
+    obeyed = give(KNOWN) is Outcome.DONE and yard.is_at(KNOWN)
+    if not obeyed or (outcome := give(NEW)) is not Outcome.ASKED:
         raise LcilError("the robot should obey the first command, and ask about the second")
     for _ in range(_MAX_ROUNDS):
         before = operator.status.model
-        shown = int(yard.answer_request(NEW))
+        shown = int(outcome is Outcome.ASKED and yard.answer_request(NEW))
         while shown < DEMONSTRATIONS:
             yard.reset(next(seeds))
             shown += yard.demonstrate([NEW])
@@ -40,6 +41,6 @@ def play_story(operator: Operator) -> None:
         started = time.monotonic()
         operator.wait_until_learned(before)
         print(f"Learned in {time.monotonic() - started:.0f} s, without a restart.", flush=True)
-        if give(NEW) is Outcome.DONE:
+        if (outcome := give(NEW)) is Outcome.DONE and yard.is_at(NEW):
             return
-    raise LcilError(f"the robot still asks about '{NEW}'")
+    raise LcilError(f"the robot has not learned '{NEW}'")

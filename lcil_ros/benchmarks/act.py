@@ -15,6 +15,7 @@ from lcil_ros.benchmarks.step import drive, step_ms
 from lcil_ros.benchmarks.yard import first_seeds, trials, use_one_core
 from lcil_ros.episodes.exporting import export_lerobot
 from lcil_ros.episodes.replay import load_episodes
+from lcil_ros.language.pretrained import WEIGHTS, file_of
 from lcil_ros.policies.model import load_model
 from lcil_ros.progress import tell
 from lcil_ros.training.recipe import Recipe
@@ -24,9 +25,11 @@ from lcil_ros.worlds.yard.teacher import TAUGHT_TARGETS
 from lcil_ros.worlds.yard.world import STEP_S, Yard
 
 ENOUGH, LAYOUTS = 0.9, 60
+# ACT's ResNet-18, trained on ImageNet, from the hub that has our own models.
+_BACKBONE = "timm/resnet18.a1_in1k"
 OUR_STEPS = (600, 900, 1400, 2200)
 # ACT is judged after these multiples of our time. Only its better configuration passes the first.
-_MULTIPLES = (1, 3, 6, 10, 15, 20)
+_MULTIPLES = (5, 10, 20)
 
 
 def measure(seed: int) -> dict[str, float]:
@@ -36,7 +39,9 @@ def measure(seed: int) -> dict[str, float]:
         rig.record(data, LESSONS, first)
         export_lerobot(data, data / "exported", tell)
         width, height = rig.robot.observations["camera"].size
-        tasks = call("load", str(data / "exported"), [height, width])
+        tasks = call(
+            "load", str(data / "exported"), [height, width], str(file_of(_BACKBONE, WEIGHTS))
+        )
         ours_s, our_success = _our_time(data, seed, first_trial)
         figures = {"teach_s": ours_s, "teach_success": our_success}
         use_one_core()

@@ -9,7 +9,6 @@ from typing import Any
 import av
 import numpy as np
 import torch
-from huggingface_hub import hf_hub_download
 from lerobot.configs.types import FeatureType, PolicyFeature
 from lerobot.datasets.lerobot_dataset import LeRobotDataset
 from lerobot.policies.act.configuration_act import ACTConfig
@@ -43,9 +42,10 @@ _MEAN, _DEVIATION = (
 
 
 class Peer:
-    def load(self, root: str, size: list[int]) -> list[str]:
+    def load(self, root: str, size: list[int], backbone: str) -> list[str]:
         """Returns the tasks, in the order of their one-hot. `size` is the height and the width."""
         dataset, self._size = LeRobotDataset("local/yard", root=root), size
+        self._backbone = {k: v for k, v in load_file(backbone).items() if not k.startswith("fc.")}
         table = dataset.hf_dataset.with_format("numpy")[:]
         tasks, self._policies = list(dataset.meta.tasks.index), dict[str, Any]()
         self._one_hots = torch.eye(len(tasks))
@@ -125,9 +125,7 @@ class Peer:
         policy = ACTPolicy(
             ACTConfig(device="cpu", pretrained_backbone_weights=None, **features, **options)
         )
-        # The same ResNet-18, trained on ImageNet, from the hub that has our own models.
-        weights = load_file(hf_hub_download("timm/resnet18.a1_in1k", "model.safetensors"))
-        policy.model.backbone.load_state_dict({k: v for k, v in weights.items() if k[:3] != "fc."})
+        policy.model.backbone.load_state_dict(self._backbone)
         return policy
 
     def _state(self, states: Tensor, tasks: Tensor) -> Tensor:

@@ -62,6 +62,8 @@ def run_node(build: Callable[[], Any], args: list[str] | None = None) -> None:
         sys.exit(getattr(error, "exit_status", 1))
     finally:
         rclpy.try_shutdown()
+        # Frozen objects would never be freed, and native libraries report those as leaks.
+        gc.unfreeze()
 
 
 def declare(node: Any, name: str, default: Any, description: str, **descriptor: Any) -> Any:
